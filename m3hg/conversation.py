@@ -1,0 +1,101 @@
+"""The data that every stage exchanges. Gold labels and predictions share these classes."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+EMOTIONS = ("neutral", "anger", "disgust", "fear", "joy", "sadness", "surprise")
+NEUTRAL = EMOTIONS[0]
+MODALITIES = ("t", "a", "v")
+MODALITY_NAMES = {"t": "text", "a": "audio", "v": "video"}
+SPLITS = ("train", "valid", "test")
+
+
+@dataclass(frozen=True)
+class Span:
+    """The words of a cause: `text` is `utterance.text[start:end]`."""
+
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A turn's media: a whole file, or the seconds `start` to `end` of a recording.
+
+    `path` is absolute. It is set wherever media is expected, even if the file is missing.
+    """
+
+    path: str
+    start: float | None = None
+    end: float | None = None
+
+
+@dataclass
+class Utterance:
+    """One turn. `turn` counts from 1; `speaker` is empty where nobody is named."""
+
+    turn: int
+    speaker: str
+    text: str
+    emotion: str | None = None
+    emotion_probability: float | None = None
+    clip: Clip | None = None
+    name: str | None = None  # the source's name for the turn, such as "dia18utt3"
+    source_id: int | str | None = None  # SemEval's utterance_ID, where it is not `turn`
+    start: float | None = None  # seconds, as the transcript gives them
+    end: float | None = None
+    cause_type: str | None = None  # MECAD: event, opinion, ...
+    cause_modalities: list[str] | None = None  # MECAD: where annotators saw the cause
+    modality_weights: dict[str, float] | None = None  # predicted: shares of t, a, v
+
+
+@dataclass
+class Triplet:
+    """Turn `emotion_turn` expresses `emotion` because of turn `cause_turn`.
+
+    Gold data may repeat a pair of turns, once for each span.
+    """
+
+    emotion_turn: int
+    cause_turn: int
+    emotion: str
+    probability: float | None = None
+    span: Span | None = None
+
+
+@dataclass
+class Conversation:
+    """Turns and triplets. Ids keep their source's type and compare as strings."""
+
+    id: int | str
+    utterances: list[Utterance]
+    triplets: list[Triplet] = field(default_factory=list)
+    causes_labelled: bool = False  # tells "has no cause" from "nobody looked"
+    corpus: str = ""
+    split: str | None = None
+    series: str | None = None  # a TV series or other source, which a split never divides
+
+    @property
+    def labelled(self) -> bool:
+        """Whether any turn has an emotion."""
+        return any(utterance.emotion is not None for utterance in self.utterances)
+
+    def without_labels(self) -> Conversation:
+        """A copy that holds only what a model may see."""
+        utterances = [
+            replace(u, emotion=None, cause_type=None, cause_modalities=None)
+            for u in self.utterances
+        ]
+        return replace(self, utterances=utterances, triplets=[], causes_labelled=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The record that `predict --format json` prints."""
+        shown = ("turn", "speaker", "text", "emotion", "emotion_probability")
+        return {
+            "id": self.id,
+            "utterances": [{key: getattr(u, key) for key in shown} for u in self.utterances],
+            "triplets": [asdict(triplet) for triplet in self.triplets],
+        }
