@@ -1,0 +1,1 @@
+"""Stage 1: run the encoders once and cache what they give."""

@@ -1,0 +1,131 @@
+"""A Hugging Face encoder that can run a range of its layers, and a low-rank adapter for it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from m3hg.errors import M3hgError
+from m3hg.hardware import autocast, compute_dtype
+
+MAX_TOKENS = 512
+LORA_ALPHA = 32
+
+
+class LowRank(nn.Module):
+    """LoRA (arxiv.org/abs/2106.09685): a trainable update beside a frozen linear layer."""
+
+    def __init__(self, linear: nn.Linear, rank: int) -> None:
+        super().__init__()
+        bound = linear.in_features**-0.5
+        self.down = nn.Parameter(torch.empty(rank, linear.in_features).uniform_(-bound, bound))
+        self.up = nn.Parameter(torch.zeros(linear.out_features, rank))
+        linear.register_forward_hook(self._add_update)
+
+    def _add_update(self, _: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+        low = inputs[0].flatten(0, -2) @ self.down.T
+        scale = LORA_ALPHA / len(self.down)
+        return torch.addmm(output.flatten(0, -2), low, self.up.T, alpha=scale).view_as(output)
+
+
+class Backbone(nn.Module):
+    """A frozen encoder and its tokenizer. Layers count from 1; layer 0 is the embeddings."""
+
+    def __init__(
+        self, folder: Path, device: torch.device, kind: Any = transformers.AutoModel
+    ) -> None:
+        super().__init__()
+        try:
+            with quiet_transformers():
+                self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+                self.model = kind.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
+        except (OSError, ValueError) as error:
+            reason = str(error).splitlines()[0]
+            raise M3hgError(
+                f"{folder}: not a text encoder ({reason}). "
+                "Name a BERT-like Hugging Face model with safetensors weights."
+            ) from error
+        self.model.requires_grad_(False)
+        self.device = device
+        config = self.model.config
+        self.width: int = config.hidden_size
+        self.depth: int = config.num_hidden_layers
+        # RoBERTa's family keeps two positions for padding.
+        self.max_tokens = min(MAX_TOKENS, getattr(config, "max_position_embeddings", 514) - 2)
+        self._stack = self._find_layers(folder)
+        for name, module in self.model.named_modules():
+            if isinstance(module, nn.Linear):
+                module.to(compute_dtype(device))
+            elif isinstance(module, nn.Dropout) and name.endswith("self.dropout"):
+                module.p = 0.0  # dropout on attention weights rules out the fused kernel
+        self.adapter = nn.ModuleDict()
+        self.to(device).eval()
+
+    def _find_layers(self, folder: Path) -> str:
+        for name, module in self.model.named_modules():
+            if isinstance(module, nn.ModuleList) and len(module) == self.depth:
+                return name
+        raise M3hgError(f"{folder}: its layers share weights. Name a BERT-like model instead.")
+
+    @property
+    def layers(self) -> Any:
+        return self.model.get_submodule(self._stack)
+
+    def adapt(self, frozen: int, top: int, rank: int) -> None:
+        """Give every linear layer above layer `frozen`, up to `top`, a trainable update."""
+        for index in range(frozen, top):
+            linears = [m for m in self.layers[index].modules() if isinstance(m, nn.Linear)]
+            self.adapter[str(index + 1)] = nn.ModuleList(LowRank(m, rank) for m in linears)
+        self.adapter.to(self.device)
+
+    def states(
+        self,
+        rows: Sequence[Tensor],
+        taps: Sequence[int],
+        cached: tuple[int, Sequence[Tensor]] | None = None,
+    ) -> Tensor:
+        """The outputs of layers `taps` for `rows` of token ids: [tokens in all, taps, width].
+
+        No layer above the last tap runs. `cached` is a layer and its output for each row, and no
+        layer below that one runs.
+        """
+        lengths = torch.tensor([len(row) for row in rows], device=self.device)
+        ids = pad_sequence(list(rows), True, self.tokenizer.pad_token_id).to(self.device)
+        mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
+        layers, bottom = self.layers, cached[0] if cached else 0
+        outputs: dict[nn.Module, Tensor] = {}
+
+        def keep(layer: nn.Module, _: Any, output: Any) -> None:
+            outputs[layer] = (output[0] if isinstance(output, tuple) else output)[mask].float()
+
+        with ExitStack() as stack, autocast(self.device):
+            for tap in set(taps):
+                stack.enter_context(layers[tap - 1].register_forward_hook(keep))
+            if cached:
+                hidden = pad_sequence(list(cached[1]), batch_first=True).to(self.device)
+                feed = layers[bottom].register_forward_pre_hook(lambda _, old: (hidden, *old[1:]))
+                stack.enter_context(feed)
+            self.model.set_submodule(self._stack, layers[bottom : max(taps)])
+            stack.callback(self.model.set_submodule, self._stack, layers)
+            self.model.base_model(input_ids=ids, attention_mask=mask.long())
+        return torch.stack([outputs[layers[tap - 1]] for tap in taps], dim=1)
+
+
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Silence loading bars and reports of unused weights, which are expected here."""
+    logging = transformers.utils.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,80 @@
+"""Text features (Eq. 11): each turn's mean token, read with the whole conversation around it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from m3hg.batching import by_length
+from m3hg.conversation import Conversation
+from m3hg.extract.backbone import Backbone
+from m3hg.extract.tokens import pool_turns, pool_words, tokenise
+from m3hg.hardware import halving
+from m3hg.model.adapter import Adapter
+from m3hg.monitor import SILENT, Monitor
+
+TAPS = 3
+BATCH_TOKENS = {"cpu": 768, "cuda": 32768}
+
+
+class TextFeatures(NamedTuple):
+    """One conversation."""
+
+    turns: np.ndarray  # [turns, width]
+    words: np.ndarray | None = None  # [words, any width], where spans are wanted
+
+
+class TextEncoder:
+    """Three evenly spaced upper layers side by side, the highest last."""
+
+    def __init__(self, folder: Path, device: torch.device, adapter: Adapter | None = None) -> None:
+        self.backbone = Backbone(folder, device)
+        top = self.backbone.depth
+        if adapter:
+            top = adapter.top
+            self.backbone.adapt(adapter.frozen, adapter.top, adapter.rank)
+            self.backbone.adapter.load_state_dict(adapter.updates)
+        gap = max(1, self.backbone.depth // 6)
+        self.taps = [max(1, top - gap * below) for below in reversed(range(TAPS))]
+
+    def encode(self, conversations: Sequence[Conversation], words: bool) -> list[TextFeatures]:
+        backbone = self.backbone
+        tokens = [tokenise(c, backbone.tokenizer, backbone.max_tokens) for c in conversations]
+        rows = iter(row_states(backbone, [row for t in tokens for row in t.rows], self.taps))
+        features = []
+        for one in tokens:
+            states = torch.cat([next(rows) for _ in one.rows])
+            features.append(
+                TextFeatures(
+                    pool_turns(states, one).numpy(),
+                    pool_words(states, one).numpy() if words else None,
+                )
+            )
+        return features
+
+
+@torch.no_grad()
+def row_states(
+    backbone: Backbone,
+    rows: Sequence[Tensor],
+    taps: Sequence[int],
+    monitor: Monitor = SILENT,
+    task: str = "",
+) -> list[Tensor]:
+    """[tokens, taps, width] for each row, on the CPU, batching rows of like length."""
+
+    def run(indices: Sequence[int]) -> list[Tensor]:
+        states = backbone.states([rows[i] for i in indices], taps).cpu()
+        return list(states.split([len(rows[i]) for i in indices]))
+
+    results: dict[int, Tensor] = {}
+    done, total = 0, sum(map(len, rows))
+    budget = BATCH_TOKENS[backbone.device.type]
+    for batch in by_length(range(len(rows)), lambda i: len(rows[i]), budget):
+        results.update(zip(batch, halving(run, batch), strict=True))
+        done += sum(len(rows[i]) for i in batch)
+        monitor.progress(task, done, total)
+    return [results[index] for index in range(len(rows))]
