@@ -1,0 +1,14 @@
+"""Scores for emotion-cause triplets and their spans, as percentages."""
+
+from m3hg.metrics.evaluation import compare, emotion_scores, evaluate, triplet_scores
+from m3hg.metrics.predictions import read_predictions
+from m3hg.metrics.spans import whole_turn_span
+
+__all__ = [
+    "compare",
+    "emotion_scores",
+    "evaluate",
+    "read_predictions",
+    "triplet_scores",
+    "whole_turn_span",
+]
