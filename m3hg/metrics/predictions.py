@@ -9,7 +9,7 @@ from typing import Any
 
 from m3hg.conversation import EMOTIONS, NEUTRAL, Conversation, Span, Triplet, Utterance
 from m3hg.errors import M3hgError
-from m3hg.metrics.matching import Lookup, match, turn_emotions
+from m3hg.metrics.matching import Lookup, match, semeval_id, turn_emotions
 from m3hg.metrics.spans import gold_token_range, span_of_tokens
 
 _PAIRS = "emotion-cause_pairs"
@@ -75,7 +75,7 @@ def _turn(name: object, turns: dict[str, Utterance]) -> Utterance:
 
 
 def _from_pairs(record: dict[str, Any], blank: Conversation) -> Conversation:
-    turns = {str(u.turn if u.source_id is None else u.source_id): u for u in blank.utterances}
+    turns = {str(semeval_id(u)): u for u in blank.utterances}
     triplets = []
     for pair in record[_PAIRS]:
         if not isinstance(pair, list) or len(pair) != 2 or "_" not in str(pair[0]):

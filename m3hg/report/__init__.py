@@ -1,0 +1,19 @@
+"""Predictions, scores and studies as files, pages and terminal tables."""
+
+from m3hg.report.formats import FORMATS, render
+from m3hg.report.page import notebook_html
+from m3hg.report.scores import comparison_view, scores_view
+from m3hg.report.study import study_table, write_study
+from m3hg.report.terminal import conversation_table, facts_view
+
+__all__ = [
+    "FORMATS",
+    "comparison_view",
+    "conversation_table",
+    "facts_view",
+    "notebook_html",
+    "render",
+    "scores_view",
+    "study_table",
+    "write_study",
+]

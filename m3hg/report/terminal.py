@@ -1,0 +1,144 @@
+"""Conversations and facts for the terminal.
+
+Users' words only ever travel in `Text` objects, which rich does not read as markup.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from m3hg.conversation import NEUTRAL, Conversation, Triplet, Utterance
+from m3hg.report.text import COLOURS, causes_by_turn, highlights, printable, shorten
+
+
+def plain(value: object, style: str = "") -> Text:
+    """Any value as literal text."""
+    return Text(printable(value), style=style)
+
+
+def titled(title: str, body: RenderableType, notes: Iterable[str] = ()) -> Group:
+    """A block under its title, with a blank line after it."""
+    return Group(plain(title, "bold"), body, *(plain(note, "dim") for note in notes), Text())
+
+
+def _table() -> Table:
+    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
+
+
+def number_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+    """Names in the first column and figures, aligned right, in the others."""
+    table = _table()
+    table.collapse_padding = True
+    for index, header in enumerate(headers):
+        table.add_column(plain(header), justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, Text) else plain(_figure(cell)) for cell in row))
+    return table
+
+
+def _figure(value: object) -> str:
+    return f"{value:.2f}" if isinstance(value, float) else _fact(value)
+
+
+def emotion_text(emotion: str) -> Text:
+    """An emotion's name in its colour."""
+    return plain(emotion, "dim" if emotion == NEUTRAL else f"bold {COLOURS[emotion]}")
+
+
+def _chance(probability: float | None) -> Text:
+    return plain("" if probability is None else f" {probability:.0%}", "dim")
+
+
+def _feeling(utterance: Utterance) -> Text:
+    if utterance.emotion is None:
+        return Text()
+    return Text.assemble(emotion_text(utterance.emotion), _chance(utterance.emotion_probability))
+
+
+def _cause(triplet: Triplet) -> Text:
+    own = triplet.cause_turn == triplet.emotion_turn
+    line = Text.assemble(
+        "this turn" if own else f"turn {triplet.cause_turn}", _chance(triplet.probability)
+    )
+    if triplet.span:
+        line.append(plain(f" “{shorten(triplet.span.text)}”", COLOURS[triplet.emotion]))
+    return line
+
+
+def conversation_table(conversation: Conversation) -> RenderableType:
+    """A row a turn: who, what they said with the causes' words marked, their emotion, and why."""
+    table = _table()
+    table.add_column("#", justify="right", style="dim", no_wrap=True)
+    table.add_column("Speaker", style="bold", overflow="fold", max_width=16)
+    table.add_column("Text", overflow="fold")
+    table.add_column("Emotion", no_wrap=True)
+    table.add_column("Because of", overflow="fold", max_width=44)
+    causes = causes_by_turn(conversation)
+    for u, pieces in zip(conversation.utterances, highlights(conversation), strict=True):
+        marked = (plain(words, f"underline {COLOURS[e]}" if e else "") for words, e in pieces)
+        because = Text("\n").join(map(_cause, causes.get(u.turn, [])))
+        table.add_row(str(u.turn), plain(u.speaker), Text.assemble(*marked), _feeling(u), because)
+    return titled(f"Conversation {conversation.id}", table)
+
+
+def _fact(value: object) -> str:
+    match value:
+        case None | [] | "":
+            return "–"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
+        case list() | tuple():
+            return ", ".join(map(_fact, value))
+        case Mapping() if not value:
+            return "–"
+    return str(value)
+
+
+def _is_nested(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return any(isinstance(item, Mapping) for item in value)
+    return isinstance(value, Mapping) and bool(value)
+
+
+def _as_table(facts: Mapping[Any, Any]) -> Table | None:
+    """Several records of the same few numbers read best side by side."""
+    records = list(facts.values())
+    if len(records) < 2 or not all(isinstance(record, Mapping) and record for record in records):
+        return None
+    keys = list(records[0])
+    alike = all(list(record) == keys for record in records)
+    if not alike or not all(isinstance(v, int | float | None) for r in records for v in r.values()):
+        return None
+    if len(keys) <= 4:
+        rows = ([name, *map(_fact, record.values())] for name, record in facts.items())
+        return number_table(["", *keys], rows)
+    if len(records) <= 5:
+        rows = ([key, *(_fact(record[key]) for record in records)] for key in keys)
+        return number_table(["", *facts], rows)
+    return None
+
+
+def facts_view(facts: Mapping[Any, Any]) -> RenderableType:
+    """Any nested JSON-ready mapping: its plain values first, then a section for each other."""
+    if table := _as_table(facts):
+        return table
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", overflow="fold")
+    grid.add_column(overflow="fold")
+    sections: list[RenderableType] = []
+    for key, value in facts.items():
+        if _is_nested(value):
+            inner = value if isinstance(value, Mapping) else dict(enumerate(value, 1))
+            sections += [plain(key, "bold"), Padding.indent(facts_view(inner), 2)]
+        else:
+            grid.add_row(plain(key), plain(_fact(value)))
+    return Group(*([grid] if grid.rows else []), *sections)

@@ -1,0 +1,68 @@
+"""Users' words on their way to a page, a sheet or a terminal."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+from m3hg.conversation import Conversation, Triplet
+
+# Okabe and Ito's palette, which holds up under the common kinds of colour blindness.
+COLOURS = {
+    "neutral": "#8a919c",
+    "anger": "#d55e00",
+    "disgust": "#009e73",
+    "fear": "#cc79a7",
+    "joy": "#e69f00",
+    "sadness": "#0072b2",
+    "surprise": "#56b4e9",
+}
+
+# Control characters but the line feed, direction overrides, and halves of surrogate pairs.
+UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+QUOTE_LENGTH = 140
+
+
+def printable(value: object) -> str:
+    """`value` as text of the same length that cannot steer a terminal."""
+    return UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", str(value))
+
+
+def causes_by_turn(conversation: Conversation) -> dict[int, list[Triplet]]:
+    """Each emotion turn's triplets, in the order of their causes."""
+    causes = defaultdict(list)
+    for triplet in sorted(conversation.triplets, key=lambda t: t.cause_turn):
+        causes[triplet.emotion_turn].append(triplet)
+    return causes
+
+
+def cause_words(conversation: Conversation, triplet: Triplet) -> str:
+    """The span if there is one, else the whole cause turn."""
+    return (triplet.span or conversation.utterances[triplet.cause_turn - 1]).text
+
+
+def shorten(words: str) -> str:
+    """At most QUOTE_LENGTH characters."""
+    return words if len(words) <= QUOTE_LENGTH else words[: QUOTE_LENGTH - 1].rstrip() + "…"
+
+
+def highlights(conversation: Conversation) -> list[list[tuple[str, str | None]]]:
+    """Each turn's text in pieces, with the emotion that the piece caused, if any.
+
+    Where spans overlap, the more probable one shows.
+    """
+    painted: dict[int, list[str | None]] = {}
+    for triplet in sorted(conversation.triplets, key=lambda t: t.probability or 0):
+        if span := triplet.span:
+            size = len(conversation.utterances[triplet.cause_turn - 1].text)
+            characters = painted.setdefault(triplet.cause_turn, [None] * size)
+            characters[span.start : span.end] = [triplet.emotion] * (span.end - span.start)
+    return [
+        _runs(u.text, painted[u.turn]) if u.turn in painted else [(u.text, None)]
+        for u in conversation.utterances
+    ]
+
+
+def _runs(text: str, emotions: Sequence[str | None]) -> list[tuple[str, str | None]]:
+    runs = groupby(zip(text, emotions, strict=True), key=lambda pair: pair[1])
+    return [("".join(character for character, _ in run), emotion) for emotion, run in runs]
