@@ -36,6 +36,8 @@ def fix_splits(conversations: list[Conversation], source: str, monitor: Monitor)
         )
     elif test and not train:
         monitor.notice(f"{source} has only a test split. To train on it, add a train split.")
+    if train and not test:
+        monitor.notice(f"{source} has no test split, so only valid is scored. Add one to test on.")
 
 
 def in_split_order(conversations: list[Conversation]) -> list[Conversation]:

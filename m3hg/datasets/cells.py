@@ -1,0 +1,120 @@
+"""What a cell means, however it was typed. Each parser raises ValueError with a remedy."""
+
+from __future__ import annotations
+
+import datetime
+import math
+import re
+import unicodedata
+
+from m3hg.conversation import EMOTIONS
+
+_EMOTION_SYNONYMS = {
+    "neutral": "neutrality calm neu noemotion 中性 中立 平静",
+    "anger": "angry mad ang 愤怒 生气",
+    "disgust": "disgusted 厌恶",
+    "fear": "fearful afraid scared 恐惧 害怕",
+    "joy": "joyful happy happiness hap 高兴 开心 快乐 喜悦",
+    "sadness": "sad 悲伤 伤心 难过",
+    "surprise": "surprised 惊讶 吃惊",
+}
+_EMOTION_OF = {
+    word: emotion
+    for emotion, words in _EMOTION_SYNONYMS.items()
+    for word in (emotion, *words.split())
+}
+_SPLIT_OF = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("valid", "validation", "val", "dev", "development"), "valid"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_NO_VALUE = {"", "na", "nan", "none", "null"}  # as `folded` leaves "-", "N/A" and the like
+
+_NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)"
+_CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:\.\d+)?)")
+_UNITS = re.compile(
+    rf"(?:({_NUMBER})h(?:rs?|ours?)?)?(?:({_NUMBER})m(?:ins?|inutes?)?(?!s))?"
+    rf"(?:({_NUMBER}(?:e-?\d+)?)(?:s|secs?|seconds?|秒)?)??(?:({_NUMBER})ms)?"
+)
+_LONGEST_TIME = 40  # characters; keeps the patterns away from prose
+
+
+def as_text(value: object) -> str:
+    """A cell as it is shown: nothing for a missing value, and 2 for 2.0."""
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def folded(value: object) -> str:
+    """A name without its letter case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", _plain(value).casefold())
+
+
+def is_blank(value: object) -> bool:
+    """Whether a label or time was left out."""
+    return folded(value) in _NO_VALUE
+
+
+def identifier(value: object) -> int | str:
+    """An id, the same whether a sheet stored it as a number or as text. "007" stays text."""
+    text = as_text(value).strip()
+    whole = re.fullmatch(r"(0|[1-9][0-9]{0,17})(?:\.0+)?", text)
+    return int(whole[1]) if whole else text
+
+
+def emotion(value: object) -> str | None:
+    """One of the seven emotions, or None where there is no label."""
+    name = folded(value)
+    if name in _NO_VALUE:
+        return None
+    if name not in _EMOTION_OF:
+        raise ValueError(f"{quoted(value)} is not an emotion. Use one of {', '.join(EMOTIONS)}")
+    return _EMOTION_OF[name]
+
+
+def causes(value: object) -> list[int | str]:
+    """The turns listed in a cell such as "2;3", "2, 3", "[2,3]" or "2.0"."""
+    if is_blank(value):
+        return []
+    items = re.split(r"[\s,;|/&、\[\](){}'\"]+|\band\b", _plain(value))
+    return list(dict.fromkeys(identifier(item) for item in items if item))
+
+
+def split(value: object) -> str | None:
+    """Train, valid or test, or None where no split is named."""
+    if not is_blank(value) and folded(value) not in _SPLIT_OF:
+        raise ValueError(f"{quoted(value)} is not a split. Use train, valid or test")
+    return _SPLIT_OF.get(folded(value))
+
+
+def split_in(name: str) -> str | None:
+    """The split that a file or folder is named for, as in `dev_sent_emo`."""
+    named = {_SPLIT_OF[word] for word in re.findall("[a-z]+", name.lower()) if word in _SPLIT_OF}
+    return named.pop() if len(named) == 1 else None
+
+
+def seconds(value: object) -> float | None:
+    """A time such as 83.5, "83,5", "1:23.5", "00:01:23,500" or "1m23.5s"."""
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    if is_blank(value):
+        return None
+    text = _plain(value).lower().strip("[]()").replace(",", ".").replace(" ", "")
+    if len(text) <= _LONGEST_TIME and (match := _CLOCK.fullmatch(text) or _UNITS.fullmatch(text)):
+        parts = zip(match.groups(), (3600, 60, 1, 0.001), strict=False)
+        return round(sum(float(part) * unit for part, unit in parts if part), 6)
+    raise ValueError(
+        f"{quoted(value)} is not a time from the start of the recording. "
+        "Write seconds (83.5) or h:mm:ss (0:01:23.5)"
+    )
+
+
+def quoted(value: object) -> str:
+    """A cell as a message shows it: short, and on one line."""
+    text = as_text(value)
+    return repr(text if len(text) <= 40 else text[:39] + "…")
+
+
+def _plain(value: object) -> str:
+    return unicodedata.normalize("NFKC", as_text(value)).strip()

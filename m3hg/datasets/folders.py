@@ -1,0 +1,198 @@
+"""Finding the transcripts in a folder: one conversation's, a corpus's, or many folders' worth."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from m3hg.conversation import SPLITS, Conversation
+from m3hg.datasets import cells, download, semeval
+from m3hg.datasets.columns import Columns, NoTranscriptError
+from m3hg.datasets.formats import TRANSCRIPT_SUFFIXES, read_file
+from m3hg.errors import M3hgError
+from m3hg.monitor import SILENT, Monitor
+
+_DEPTH = 3  # corpus/split/series/conversation
+_PAPERWORK = re.compile(r"[.~]|readme|licen[cs]e|requirements", re.IGNORECASE)
+# Our own results: JSON with a probability filled in, or a table with a column of them.
+_RESULT = re.compile(rb'"emotion_probability":\s*\d|\A[^\n{\[]*emotion_probability')
+_SEMEVAL_LAYOUT = re.compile(rb'"conversation_ID"')
+_HEAD_BYTES = 200_000
+
+
+@dataclass
+class Source:
+    """The conversations of one transcript, and the folder in which their media may be."""
+
+    label: str
+    transcript: Path
+    folder: Path | None
+    conversations: list[Conversation]
+
+
+def transcripts_in(folder: Path, *, results: bool = False) -> list[Path]:
+    """The files in a folder that may be transcripts, without m3hg's results unless asked."""
+    return [
+        file
+        for file in sorted(folder.iterdir())
+        if _is_candidate(file) and (results or not _opens_with(file, _RESULT))
+    ]
+
+
+def transcripts_of(recording: Path) -> list[Path]:
+    """The transcripts beside a recording that share its stem, as `talk.srt` or `talk.en.srt` do."""
+    return [
+        file
+        for file in sorted(recording.parent.iterdir())
+        if re.fullmatch(rf"{re.escape(recording.stem)}(\.[a-z]{{2,3}}(-\w+)?)?", file.stem, re.I)
+        and _is_candidate(file)
+        and not _opens_with(file, _RESULT)
+    ]
+
+
+def choose(files: list[Path], columns: Columns | None, monitor: Monitor) -> Path:
+    """The one transcript among notes, settings and exports."""
+    if len(files) == 1:
+        return files[0]
+    spoken = [file for file in files if holds_turns(file, columns)] or files[:1]
+    likely = [file for file in spoken if not _opens_with(file, _SEMEVAL_LAYOUT)] or spoken
+    likely = [file for file in likely if file.stem.lower() == "transcript"] or likely
+    likely = [file for file in likely if file.suffix.lower() != ".txt"] or likely
+    if len(likely) > 1:
+        raise M3hgError(
+            f"{likely[0].parent}: there are {len(likely)} transcripts ({_listed(likely)}). "
+            "Give the path of one, or put each in a folder of its own."
+        )
+    if others := [file for file in spoken if file != likely[0]]:
+        monitor.notice(f"Reading {likely[0]}, and not {_listed(others)}.")
+    return likely[0]
+
+
+def holds_turns(file: Path, columns: Columns | None) -> bool:
+    """Whether a file is meant as a transcript, even a faulty one."""
+    try:
+        read_file(file, columns, SILENT)
+    except M3hgError as error:
+        return not isinstance(error, NoTranscriptError) and file.stat().st_size > 0
+    return True
+
+
+def read_corpus_files(
+    folder: Path, columns: Columns | None, monitor: Monitor, *, lone_split: bool = False
+) -> list[Source]:
+    """The files named for splits, if any. A lone `test.csv` is not one, unless `lone_split`."""
+    files = transcripts_in(folder)
+    if official := [file for file in files if semeval.OFFICIAL_FILE.fullmatch(file.name)]:
+        return _read_semeval(official, monitor)
+    splits = {cells.split_in(file.stem) for file in files} - {None}
+    if splits and (lone_split or len(splits) > 1 or any("_data_pair" in f.name for f in files)):
+        return _read_splits(files, columns, monitor)
+    return []
+
+
+def read_folder(folder: Path, columns: Columns | None, monitor: Monitor) -> list[Source]:
+    """The conversations of a corpus, of a conversation folder, or of a folder of those."""
+    if sources := read_corpus_files(folder, columns, monitor):
+        return sources
+    files = transcripts_in(folder)
+    nested = [sub for sub in _subfolders(folder) if has_transcript(sub, columns)]
+    if nested and not any(f.suffix.lower() != ".txt" and holds_turns(f, columns) for f in files):
+        if files:
+            monitor.notice(f"Reading the folders in {folder}, and not {_listed(files)}.")
+        return _read_subfolders(folder, nested, columns, monitor)
+    if not (files := files or transcripts_in(folder, results=True)):
+        raise M3hgError(
+            f"{folder}: there is no transcript in this folder. Add a table with `speaker` and "
+            f"`text` columns, or another transcript ({', '.join(TRANSCRIPT_SUFFIXES)})."
+        )
+    transcript = choose(files, columns, monitor)
+    if nested:
+        monitor.notice(f"Reading {transcript}, and not the folders {_listed(nested)}.")
+    conversations = read_file(transcript, columns, monitor)
+    if len(conversations) == 1 and conversations[0].id == transcript.stem:
+        conversations[0].id = folder.name
+    return [Source(folder.name, transcript, folder, conversations)]
+
+
+def _read_subfolders(
+    folder: Path, nested: list[Path], columns: Columns | None, monitor: Monitor
+) -> list[Source]:
+    if passed_over := sorted(set(_subfolders(folder)) - set(nested)):
+        monitor.notice(f"{folder}: there is no transcript in {_listed(passed_over)}.")
+    sources = []
+    for done, subfolder in enumerate(nested, 1):
+        is_split = subfolder.name.isalpha() and cells.split_in(subfolder.name)
+        for source in read_folder(subfolder, columns, monitor):
+            if source.label != subfolder.name:
+                source.label = f"{subfolder.name}/{source.label}"
+            for conversation in source.conversations if len(nested) > 1 and is_split else []:
+                conversation.split = conversation.split or cells.split_in(subfolder.name)
+            sources.append(source)
+        monitor.progress("Reading", done, len(nested))
+    return sources
+
+
+def _read_splits(files: list[Path], columns: Columns | None, monitor: Monitor) -> list[Source]:
+    by_split = defaultdict(list)
+    for file in files:
+        by_split[cells.split_in(file.stem)].append(file)
+    if others := [file for file in by_split[None] if file.name != download.MELD_MAP.name]:
+        monitor.notice(f"{files[0].parent}: not reading {_listed(others)}, named for no split.")
+    sources = []
+    for split in filter(by_split.get, SPLITS):
+        file = choose(by_split[split], columns, monitor)
+        conversations = read_file(file, columns, monitor)
+        for conversation in conversations:
+            conversation.split = split
+        sources.append(Source(split, file, file.parent, conversations))
+    return sources
+
+
+def _read_semeval(files: list[Path], monitor: Monitor) -> list[Source]:
+    """Both subtasks hold the same conversations: 1 has the spans, 2 the clips and every pair."""
+    sources = []
+    for part, label in (("train", "train"), ("test", semeval.EVALUATION)):
+        paths = [file for file in files if part in file.name.lower()]
+        if not paths:
+            continue
+        conversations = read_file(paths[-1], None, monitor)
+        if len(paths) > 1:
+            subtask_1 = read_file(paths[0], None, monitor)
+            if any(conversation.triplets for conversation in conversations):
+                conversations = semeval.with_spans(conversations, subtask_1, paths[0], monitor)
+            elif any(conversation.triplets for conversation in subtask_1):
+                conversations = subtask_1
+            known = {conversation.id for conversation in conversations}
+            conversations += [c for c in subtask_1 if c.id not in known]
+        sources.append(Source(label, paths[-1], paths[-1].parent, conversations))
+    return sources
+
+
+def _is_candidate(file: Path) -> bool:
+    is_wanted = file.suffix.lower() in TRANSCRIPT_SUFFIXES and not _PAPERWORK.match(file.name)
+    return is_wanted and file.is_file()
+
+
+def _opens_with(file: Path, pattern: re.Pattern[bytes]) -> bool:
+    with file.open("rb") as opened:
+        return pattern.search(opened.read(_HEAD_BYTES)) is not None
+
+
+def _subfolders(folder: Path) -> list[Path]:
+    """In the order that a person would list them: 2 before 10."""
+    subfolders = (sub for sub in folder.iterdir() if sub.is_dir() and sub.name[0] not in "._")
+    return sorted(subfolders, key=lambda sub: re.sub(r"\d+", lambda n: n[0].zfill(20), sub.name))
+
+
+def has_transcript(folder: Path, columns: Columns | None = None, depth: int = _DEPTH) -> bool:
+    """Whether there is a transcript in or under a folder."""
+    # A table with unknown columns still counts, so that it is refused and not passed over.
+    if any(f.suffix != ".json" or holds_turns(f, columns) for f in transcripts_in(folder)):
+        return True
+    return depth > 1 and any(has_transcript(s, columns, depth - 1) for s in _subfolders(folder))
+
+
+def _listed(paths: list[Path]) -> str:
+    return ", ".join(path.name for path in paths[:4]) + (", …" if len(paths) > 4 else "")

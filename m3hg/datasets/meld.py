@@ -1,0 +1,26 @@
+"""MELD (Poria et al. 2019, github.com/declare-lab/MELD): how its clips are named.
+
+Each split has a folder of clips such as `dia3_utt0.mp4`, numbered from 0 again in each.
+We tell them apart as ECF's published map does: `dev_dia3_utt0`.
+"""
+
+from __future__ import annotations
+
+import re
+
+from m3hg.conversation import Conversation
+
+CLIP_NAME = re.compile(r"dia\d+_utt\d+")
+
+
+def qualified(name: str, split: str | None) -> str:
+    """A clip's name with its split, where that is known."""
+    return f"{'dev' if split == 'valid' else split}_{name}" if split else name
+
+
+def name_turns(conversations: list[Conversation], split: str | None) -> None:
+    """Name each turn of a MELD table as its clip is named."""
+    for conversation in conversations:
+        for u in conversation.utterances:
+            number = u.turn if u.source_id is None else u.source_id
+            u.name = qualified(f"dia{conversation.id}_utt{number}", conversation.split or split)
