@@ -1,0 +1,83 @@
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from m3hg.annotate.creation import create_project
+from m3hg.annotate.desk import Desk
+from m3hg.annotate.labels import Label
+from m3hg.annotate.project import Project
+from m3hg.conversation import Conversation, Utterance
+
+LINES = ("I sold your bike.", "You did what?", "It was rusty.")
+
+
+@pytest.fixture(scope="session")
+def talk():
+    """Make a short unlabelled conversation."""
+
+    def talk(id, lines=LINES, series=None, clips=None):
+        clips = clips or [None] * len(lines)
+        utterances = [
+            Utterance(turn, "Mia" if turn % 2 else "Tom", text, clip=clip)
+            for turn, (text, clip) in enumerate(zip(lines, clips, strict=True), 1)
+        ]
+        return Conversation(id, utterances, series=series)
+
+    return talk
+
+
+@pytest.fixture
+def make_project(tmp_path, talk):
+    with ExitStack() as projects:
+
+        def make_project(conversations=None, annotators=("ana", "bo", "chen"), **options):
+            conversations = conversations or [talk("bike"), talk("again")]
+            create_project(tmp_path / "project", conversations, list(annotators), **options)
+            return projects.enter_context(Project(tmp_path / "project"))
+
+        yield make_project
+
+
+@pytest.fixture
+def project(make_project):
+    return make_project()
+
+
+@pytest.fixture(scope="session")
+def desk():
+    return lambda project, name: Desk(project, next(p for p in project.people() if p.name == name))
+
+
+@pytest.fixture(scope="session")
+def hand_in(desk):
+    """Save labels by turn, with neutral for the rest, and finish the conversation."""
+
+    def hand_in(project, name, number, labels=None):
+        for turn, shown in enumerate(desk(project, name).conversation(number)["turns"], 1):
+            if not shown.get("locked"):
+                label = (labels or {}).get(turn, Label(emotion="neutral"))
+                desk(project, name).save(number, turn, label, shown["revision"])
+        desk(project, name).finish(number)
+
+    return hand_in
+
+
+@pytest.fixture(scope="module")
+def start_server():
+    """Run `serve` in a process of its own. Give the process, and each person's link."""
+    processes = []
+
+    def start_server(project, port=0):
+        program = "from m3hg.annotate.commands import app; app()"
+        command = [sys.executable, "-c", program, "serve", project.folder, "--port", str(port)]
+        processes.append(subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8"))
+        return processes[-1], dict(
+            processes[-1].stdout.readline().split() for _ in project.people()
+        )
+
+    yield start_server
+    for process in processes:
+        process.kill()
+        process.communicate()
