@@ -3,9 +3,11 @@
 import random
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from m3hg.conversation import EMOTIONS, NEUTRAL, Conversation
+from m3hg.datasets import cells
 from m3hg.errors import M3hgError
 from m3hg.metrics.matching import has_causes
 from m3hg.report.text import causes_by_turn
@@ -36,7 +38,7 @@ def question(conversation: Conversation, turn: int) -> str:
 
 def _fingerprints(conversation: Conversation) -> set[tuple[str, ...]]:
     """Stretches too particular to recur by chance: the whole, two turns running, a long turn."""
-    texts = [re.sub(r"\W", "", u.text.casefold()) for u in conversation.utterances]
+    texts = [cells.folded(u.text) for u in conversation.utterances]
     return {tuple(texts), *pairwise(texts), *((text,) for text in texts if len(text) >= 20)}
 
 
@@ -78,10 +80,10 @@ def parse_reply(reply: str, turns: int) -> tuple[str, list[int]] | None:
     answers = set()
     for line in reply.rpartition("</think>")[2].lower().splitlines():
         words = re.findall(r"[^\s,，、;:*`'\"()\[\]]+", line.rstrip(" .。"))
-        words = [word for word in words if word not in ("answer", "and", "turn", "turns")]
-        numbers = all(word.isdecimal() and len(word) < 9 for word in words[1:])
-        if words and numbers and (emotion := words[0]) in EMOTIONS:
-            answers.add((emotion, frozenset(map(int, words[1:]))))
+        words = [word for word in words if word not in ("answer", "and", "none", "turn", "turns")]
+        with suppress(ValueError):  # a line of prose
+            if words and (emotion := cells.emotion(words[0])):
+                answers.add((emotion, frozenset(map(int, words[1:]))))
     if len(answers) != 1:
         return None
     emotion, causes = answers.pop()

@@ -49,7 +49,7 @@ def emotion_presence(matrix: np.ndarray) -> dict[str, float]:
 def _part_of_triplets(matches: Sequence[Match], part: slice) -> dict[str, float]:
     def items(match: Match) -> tuple[set[tuple], set[tuple]]:
         # The emotion is ignored by filing everything under one.
-        gold, predicted = ({(*key[part], "joy") for key in triplet_keys(side)} for side in match)
+        gold, predicted = ({(key[part], "joy") for key in triplet_keys(side)} for side in match)
         return gold, predicted
 
     return named(micro(count_sets([items(match) for match in matches]).sum(axis=0)))

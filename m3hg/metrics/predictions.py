@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from m3hg.conversation import EMOTIONS, NEUTRAL, Conversation, Span, Triplet, Utterance
+from m3hg.conversation import NEUTRAL, Conversation, Span, Triplet, Utterance
+from m3hg.datasets import cells
 from m3hg.errors import M3hgError
 from m3hg.metrics.matching import Lookup, match, semeval_id, turn_emotions
 from m3hg.metrics.spans import gold_token_range, span_of_tokens
@@ -32,7 +33,7 @@ def read_predictions(path: str | Path, gold: Sequence[Conversation]) -> list[Con
             if found := lookup.find(id, record.get("corpus", "")):
                 read = _from_pairs if "conversation_ID" in record else _from_json
                 predicted.append(read(record, found.without_labels()))
-        except M3hgError as error:
+        except (M3hgError, ValueError) as error:
             raise M3hgError(f"{path}, {place}: {error}") from None
         except KeyError as error:
             raise M3hgError(f"{path}, {place}: {error} is missing. {_FORMS}") from None
@@ -58,8 +59,8 @@ def _records(path: Path) -> list[Any]:
 
 
 def _emotion(label: object) -> str:
-    if (emotion := str(label).strip().lower()) not in EMOTIONS:
-        raise M3hgError(f"{label!r} is not an emotion. Use one of {', '.join(EMOTIONS)}.")
+    if (emotion := cells.emotion(label)) is None:
+        raise M3hgError("a cause names no emotion. Add one, as in 3_joy.")
     return emotion
 
 
@@ -125,7 +126,7 @@ def _from_json(record: dict[str, Any], blank: Conversation) -> Conversation:
     utterances = [
         replace(
             u,
-            emotion=_emotion(label) if (label := given[u.turn].get("emotion")) else None,
+            emotion=cells.emotion(given[u.turn].get("emotion")),
             emotion_probability=_probability(given[u.turn].get("emotion_probability")),
         )
         for u in blank.utterances

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import heapq
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 TEMPLATES = Path(__file__).with_name("templates")
 LANES = 6  # arrows beyond these share the outermost
-SPEAKERS = 12  # the rest share one row
+TIMELINE_SPEAKERS, INDEX_SPEAKERS = 12, 40  # rows; the quietest share the last
 STRONGEST = 8
 OTHERS = "(others)"
 UNNAMED = "(unnamed)"
@@ -52,14 +52,14 @@ def arrows(conversation: Conversation) -> list[Arrow]:
     return placed
 
 
-def _by_speaker(utterances: Sequence[Utterance]) -> dict[str, list[Utterance]]:
+def _by_speaker(utterances: Sequence[Utterance], most: int) -> dict[str, list[Utterance]]:
     """The turns of those who speak most, in that order."""
     talk = Counter(u.speaker for u in utterances)
-    shown = talk.most_common(SPEAKERS if len(talk) == SPEAKERS else SPEAKERS - 1)
+    shown = talk.most_common(most if len(talk) <= most else most - 1)
     names = {speaker: speaker or UNNAMED for speaker, _ in shown}
-    rows = defaultdict(list, {name: [] for name in names.values()})
+    rows: dict[str, list[Utterance]] = {name: [] for name in names.values()}
     for utterance in utterances:
-        rows[names.get(utterance.speaker, OTHERS)].append(utterance)
+        rows.setdefault(names.get(utterance.speaker, OTHERS), []).append(utterance)
     return rows
 
 
@@ -92,7 +92,7 @@ def _layout(conversation: Conversation, gold: Conversation | None) -> dict[str, 
         "keys": triplet_keys(conversation),
         "arrows": placed,
         "lanes": 1 + max((arrow.lane for arrow in placed), default=-1),
-        "speakers": _by_speaker(conversation.utterances),
+        "speakers": _by_speaker(conversation.utterances, TIMELINE_SPEAKERS),
         "emotions": _emotion_counts(conversation.utterances),
         "weights": _mean_weights(conversation.utterances),
         "gold": gold,
@@ -112,7 +112,10 @@ def _index(conversations: Sequence[Conversation]) -> dict[str, Any]:
     return {
         "turns": len(utterances),
         "emotions": _emotion_counts(utterances),
-        "speakers": {name: _emotion_counts(own) for name, own in _by_speaker(utterances).items()},
+        "speakers": {
+            name: _emotion_counts(own)
+            for name, own in _by_speaker(utterances, INDEX_SPEAKERS).items()
+        },
         "strongest": heapq.nlargest(STRONGEST, triplets, key=lambda pair: pair[1].probability or 0),
     }
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from m3hg.files import replacing
 from m3hg.metrics.counts import SIX
@@ -20,7 +20,7 @@ _PALETTE = [
 ]
 _MARKERS = "os^Dv"
 _HATCHES = ("", "///", "...")
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,

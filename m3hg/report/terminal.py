@@ -15,6 +15,8 @@ from rich.text import Text
 from m3hg.conversation import NEUTRAL, Conversation, Triplet, Utterance
 from m3hg.report.text import COLOURS, causes_by_turn, highlights, printable, shorten
 
+LISTED = 12  # items of a list of facts
+
 
 def plain(value: object, style: str = "") -> Text:
     """Any value as literal text."""
@@ -66,7 +68,7 @@ def _cause(triplet: Triplet) -> Text:
         "this turn" if own else f"turn {triplet.cause_turn}", _chance(triplet.probability)
     )
     if triplet.span:
-        line.append(plain(f" “{shorten(triplet.span.text)}”", COLOURS[triplet.emotion]))
+        line.append(plain(f" “{shorten(triplet.span.text, 24)}”", COLOURS[triplet.emotion]))
     return line
 
 
@@ -97,7 +99,8 @@ def _fact(value: object) -> str:
         case float():
             return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
         case list() | tuple():
-            return ", ".join(map(_fact, value))
+            more = f" and {len(value) - LISTED:,} more" if len(value) > LISTED else ""
+            return ", ".join(map(_fact, value[:LISTED])) + more
         case Mapping() if not value:
             return "–"
     return str(value)
@@ -109,21 +112,32 @@ def _is_nested(value: object) -> bool:
     return isinstance(value, Mapping) and bool(value)
 
 
+def _flattened(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in record.items():
+        nested = isinstance(value, Mapping)
+        flat |= _flattened(value, f"{prefix}{key}: ") if nested else {f"{prefix}{key}": value}
+    return flat
+
+
 def _as_table(facts: Mapping[Any, Any]) -> Table | None:
-    """Several records of the same few numbers read best side by side."""
-    records = list(facts.values())
-    if len(records) < 2 or not all(isinstance(record, Mapping) and record for record in records):
+    """Several records of much the same numbers, such as a corpus's splits, go side by side."""
+    if len(facts) < 2 or not all(isinstance(record, Mapping) for record in facts.values()):
         return None
-    keys = list(records[0])
-    alike = all(list(record) == keys for record in records)
-    if not alike or not all(isinstance(v, int | float | None) for r in records for v in r.values()):
+    records = {name: _flattened(record) for name, record in facts.items()}
+    keys = list(dict.fromkeys(key for record in records.values() for key in record))
+    if not all(
+        2 * len(record) > len(keys)
+        and all(isinstance(v, int | float | None) for v in record.values())
+        for record in records.values()
+    ):
         return None
     if len(keys) <= 4:
-        rows = ([name, *map(_fact, record.values())] for name, record in facts.items())
+        rows = ([name, *(_fact(record.get(k)) for k in keys)] for name, record in records.items())
         return number_table(["", *keys], rows)
     if len(records) <= 5:
-        rows = ([key, *(_fact(record[key]) for record in records)] for key in keys)
-        return number_table(["", *facts], rows)
+        rows = ([k, *(_fact(record.get(k)) for record in records.values())] for k in keys)
+        return number_table(["", *records], rows)
     return None
 
 

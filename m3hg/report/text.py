@@ -7,20 +7,19 @@ from itertools import groupby
 
 from m3hg.conversation import Conversation, Triplet
 
-# Okabe and Ito's palette, which holds up under the common kinds of colour blindness.
+# After Okabe and Ito's palette for colour blindness, with its two blues set further apart.
 COLOURS = {
     "neutral": "#8a919c",
     "anger": "#d55e00",
     "disgust": "#009e73",
     "fear": "#cc79a7",
     "joy": "#e69f00",
-    "sadness": "#0072b2",
-    "surprise": "#56b4e9",
+    "sadness": "#5b63d3",
+    "surprise": "#22b2d6",
 }
 
 # Control characters but the line feed, direction overrides, and halves of surrogate pairs.
 UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-QUOTE_LENGTH = 140
 
 
 def printable(value: object) -> str:
@@ -41,9 +40,9 @@ def cause_words(conversation: Conversation, triplet: Triplet) -> str:
     return (triplet.span or conversation.utterances[triplet.cause_turn - 1]).text
 
 
-def shorten(words: str) -> str:
-    """At most QUOTE_LENGTH characters."""
-    return words if len(words) <= QUOTE_LENGTH else words[: QUOTE_LENGTH - 1].rstrip() + "…"
+def shorten(words: str, length: int = 140) -> str:
+    """At most `length` characters."""
+    return words if len(words) <= length else words[: length - 1].rstrip() + "…"
 
 
 def highlights(conversation: Conversation) -> list[list[tuple[str, str | None]]]:

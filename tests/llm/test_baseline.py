@@ -164,7 +164,7 @@ def test_unparsable_replies_are_reported(run, server):
     "reply, answer",
     [
         ("joy, 3, 1, 3", ("joy", [1, 3])),
-        ("[Anger，2]", ("anger", [2])),
+        ("[Angry，2]", ("anger", [2])),
         ("She is upset.\n**Answer:** sadness, turns 1 and 2.", ("sadness", [1, 2])),
         ("<think>\nfear, 1\n</think>neutral, 0", ("neutral", [])),
         *((reply, None) for reply in ["", "not joy, 1", "joy, 4", "joy, 1-3", "joy, 1\nfear, 1"]),

@@ -21,7 +21,7 @@ def pairs(*found, id=1):
 
 
 def test_every_spelling_of_a_pair(read, talk):
-    found = ["U2_Joy", "U1"], ["2_joy", 2], ["3_fear", "1_1_3"], ["3_fear", "2_e f ."]
+    found = ["U2_Joy", "U1"], ["2_happy", 2], ["3_fear", "1_1_3"], ["3_fear", "2_e f ."]
     [predicted] = read(pairs(*found, ["4_neutral", "4"], id="1") + pairs(id=9), [talk()])
     assert [(t.emotion_turn, t.cause_turn, t.span and t.span.text) for t in predicted.triplets] == [
         (2, 1, None),

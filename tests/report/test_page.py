@@ -96,14 +96,16 @@ def test_a_turn_plays_from_its_start_to_its_end(visit, recorded, monkeypatch, em
     assert ("file://" in html) != embedded
     page = visit(html)
     assert page.locator(".play").count() == 3
-    page.click("#c1-2 .play")
-    start, end = page.locator("video").evaluate(
-        """async video => {
-            if (!video.paused) await new Promise(done => video.onpause = video.onerror = done);
-            return [video.played.start(video.played.length - 1), video.currentTime];
+    page.locator("video").evaluate(
+        """video => {
+            const times = [];
+            video.ontimeupdate = () => times.push(video.currentTime);
+            window.heard = new Promise(done => video.onpause = video.onerror = () => done(times));
         }"""
     )
-    assert start == pytest.approx(8, abs=0.05) and 8.2 <= end < 11
+    page.click("#c1-2 .play")
+    times = page.evaluate("window.heard")
+    assert 8 <= min(times) <= 8.2 <= max(times) < 11
 
 
 def test_only_media_is_embedded_and_only_while_there_is_room(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from m3hg.datasets import read
 from m3hg.errors import M3hgError
 from m3hg.metrics import evaluate, read_predictions
 from m3hg.report import render
@@ -68,6 +69,11 @@ def test_no_cell_starts_a_formula(awkward, words):
     [row] = rows(render([awkward(words)], "csv"))
     for column in ("conversation", "speaker", "text", "cause_text"):
         assert row[column] == "'" + words.replace("\t", " ")
+
+
+def test_a_csv_reads_back_as_a_labelled_transcript(chat, tmp_path):
+    (tmp_path / "out.csv").write_bytes(render([chat], "csv").encode())
+    assert evaluate(read(tmp_path / "out.csv"), [chat])["f1_6avg"] == 100
 
 
 def test_refusals(chat):

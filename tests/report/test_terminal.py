@@ -37,7 +37,7 @@ def test_facts_of_any_shape(shown):
                 "utterances": 13619,
                 "tuned": False,
                 "rate": 3e-5,
-                "missing": [],
+                "missing": ["x"] * 500,
                 "splits": {
                     "train": {"pairs": 7055, "mean": 9.5},
                     "test": {"pairs": 1, "mean": 2.0},
@@ -49,6 +49,7 @@ def test_facts_of_any_shape(shown):
     for line in (
         "utterances +13,619",
         "tuned +no",
+        "x and 488 more",
         "rate +3e-05",
         "train +7,055 +9.50",
         "name +a.mp4",
