@@ -113,7 +113,7 @@ def _is_nested(value: object) -> bool:
 
 
 def _flattened(record: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         nested = isinstance(value, Mapping)
         flat |= _flattened(value, f"{prefix}{key}: ") if nested else {f"{prefix}{key}": value}
