@@ -10,6 +10,7 @@ from m3hg.extract.media.jobs import (
     MAX_CLIP_SECONDS,
     MAX_FILE_BYTES,
     MAX_PIXELS,
+    NOTHING_THEN,
     PAST_THE_END,
     SAMPLE_RATE,
     Decoded,
@@ -89,7 +90,7 @@ def _read(modality: str, job: Job, found: Survey, windows: list[Window]) -> list
         arrays = reader(job, found, windows)
     except UnreadableError as error:
         return [f"its {name} cannot be decoded ({error}); convert or replace it"] * len(windows)
-    return [array if len(array) else f"the file has no {name} at that time" for array in arrays]
+    return [array if len(array) else NOTHING_THEN.format(name) for array in arrays]
 
 
 def _sounds(job: Job, found: Survey, windows: list[Window]) -> list[np.ndarray]:

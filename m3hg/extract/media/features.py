@@ -17,7 +17,7 @@ from m3hg.extract.media.jobs import KEPT_SECONDS, Decoded, Framing, Job, passes
 from m3hg.extract.media.lengths import implausible_length
 from m3hg.extract.media.pool import decode_jobs
 
-BATCH = 4  # clips a call, unless an encoder has a `batch_size`
+BATCH = 4  # clips a call, unless an encoder has a larger `batch_size`
 BATCHES_AHEAD = 2
 SILENCE = 1e-4  # a peak of -80 dB
 BLACK = 8  # of 255
@@ -89,7 +89,7 @@ def _encoded(
         return
     framing = getattr(encoders.get("v"), "framing", Framing())
     jobs = (Job(group, tuple(encoders), framing) for group in passes(clips))
-    size = max(getattr(encoder, "batch_size", BATCH) for encoder in encoders.values())
+    size = max(BATCH, *(getattr(encoder, "batch_size", 1) for encoder in encoders.values()))
     pending: deque[tuple[list[tuple[Clip, Decoded]], dict[str, Future]]] = deque()
     with closing(decode_jobs(jobs, workers)) as answers, _thread_each(encoders) as threads:
         decoded = (pair for job, answer in answers for pair in zip(job.clips, answer, strict=True))

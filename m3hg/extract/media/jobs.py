@@ -22,6 +22,7 @@ PASS_SECONDS = 120.0
 PASS_CLIPS = 16
 
 PAST_THE_END = "it starts after the recording ends; check the timestamps and --offset"
+NOTHING_THEN = "the file has no {} at that time"
 
 
 @dataclass(frozen=True)
