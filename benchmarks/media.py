@@ -1,0 +1,101 @@
+"""Audio and video features of MELD-like clips: ours against a plain loop.
+
+Both sides use ffmpeg for sound and decord for the same four frames, scaled while decoding, and
+the same encoders and layer. The loop takes one clip at a time in float32, with every core, and
+reads the layer from `output_hidden_states`, so it also runs the layers above.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import decord
+import ffmpeg
+import numpy as np
+import timm
+import torch
+import transformers
+from imageio_ffmpeg import get_ffmpeg_exe
+
+from m3hg.conversation import Clip, Utterance
+from m3hg.extract.audio import AudioEncoder
+from m3hg.extract.backbone import quiet_transformers
+from m3hg.extract.media.features import encode_clips
+from m3hg.extract.media.jobs import FRAMES, SAMPLE_RATE
+from m3hg.extract.video import VideoEncoder
+from m3hg.files import replacing
+
+Case = Callable[[], np.ndarray]
+
+
+def cases(
+    device: torch.device, clips: int, folder: Path, audio: Path, video: Path
+) -> tuple[Case, Case]:
+    """Ours and the baseline, with models loaded. Each returns [clips, audio + video width].
+
+    `audio` is a Wav2Vec2 folder and `video` a timm one. Clips already in `folder` are reused.
+    """
+    paths = [write_clip(folder.absolute(), number) for number in range(clips)]
+    return _ours(paths, device, audio, video), _plain_loop(paths, device, audio, video)
+
+
+def write_clip(folder: Path, number: int) -> Path:
+    """H.264 at 720p and 23.976 fps, with 5.1 AAC at 48 kHz, of 1.4 to 3.4 s."""
+    path = folder / f"dia{number}_utt0.mp4"
+    if not path.exists():
+        seconds = 2.4 + (0, -0.5, 0.5, -1, 1)[number % 5]
+        picture = f"testsrc2=s=1280x720:r=24000/1001,hue=h={37 * number}"
+        voice = f"0.3*sin(2*PI*{120 + 7 * (number % 30)}*t*(1+t/9))*(1+sin(25*t))+0.02*random(0)"
+        with replacing(path) as scratch:
+            ffmpeg.output(
+                ffmpeg.input(picture, format="lavfi"),
+                ffmpeg.input(f"aevalsrc=0|0|{voice}|0|0|0:c=5.1:s=48000", format="lavfi"),
+                str(scratch),
+                format="mp4",
+                t=seconds,
+                vcodec="libx264",
+                preset="veryfast",
+                video_bitrate="2500k",
+                acodec="aac",
+            ).run(cmd=[get_ffmpeg_exe(), "-nostdin"], quiet=True)
+    return path
+
+
+def _ours(paths: list[Path], device: torch.device, audio: Path, video: Path) -> Case:
+    encoders = {"a": AudioEncoder(audio, device), "v": VideoEncoder(video, device)}
+    turns = [Utterance(n, "", "", clip=Clip(str(path))) for n, path in enumerate(paths, 1)]
+    return lambda: np.hstack([found.values for found in encode_clips(turns, encoders).values()])
+
+
+def _plain_loop(paths: list[Path], device: torch.device, audio: Path, video: Path) -> Case:
+    with quiet_transformers():
+        prepare = transformers.AutoFeatureExtractor.from_pretrained(audio)
+        speech = transformers.AutoModel.from_pretrained(audio, dtype=torch.float32).to(device)
+    vision = timm.create_model(f"local-dir:{video}", pretrained=True, num_classes=0)
+    vision.to(device).eval()
+    config = timm.data.resolve_model_data_config(vision)
+    side = config["input_size"][1]
+    height = int(side / config["crop_pct"])
+    width = round(height * 16 / 9)
+    top, left = (height - side) // 2, (width - side) // 2
+    mean, std = (torch.tensor(config[key], device=device)[:, None, None] for key in ("mean", "std"))
+
+    def hear(path: Path) -> torch.Tensor:
+        command = ffmpeg.input(str(path)).output("pipe:", format="f32le", ac=1, ar=SAMPLE_RATE)
+        sound = np.frombuffer(command.run(cmd=get_ffmpeg_exe(), quiet=True)[0], np.float32)
+        values = prepare(sound, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_values
+        states = speech(values.to(device), output_hidden_states=True).hidden_states
+        return states[speech.config.num_hidden_layers // 2][0].mean(0)
+
+    def see(path: Path) -> torch.Tensor:
+        reader = decord.VideoReader(str(path), width=width, height=height)
+        rate = reader.get_avg_fps()
+        times = ((np.arange(FRAMES) + 0.5) / FRAMES * len(reader) / rate).round(2)
+        frames = reader.get_batch((times * rate).astype(int)).asnumpy()
+        centre = torch.from_numpy(frames[:, top : top + side, left : left + side]).to(device)
+        return vision((centre.permute(0, 3, 1, 2) / 255 - mean) / std).mean(0)
+
+    @torch.inference_mode()
+    def run() -> np.ndarray:
+        return np.stack([torch.cat([hear(path), see(path)]).cpu().numpy() for path in paths])
+
+    return run
