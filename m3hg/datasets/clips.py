@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from m3hg.conversation import Clip, Conversation, Utterance
-from m3hg.datasets import ecf
+from m3hg.datasets import ecf, meld
 from m3hg.datasets.media import Episode, MediaIndex, is_media, media_in, media_under
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
@@ -125,7 +125,7 @@ class _Joiner:
             if not any(name in index for name in names):
                 names |= ecf.meld_names(self.turns, self._near(), self.monitor)
         elif len({name.partition("_")[0] for name in names}) == 1:  # one MELD split, one folder
-            names = {name: name if name in index else name.partition("_")[2] for name in names}
+            names = {name: meld.unqualified(name) for name in names}
         if not any(name in index for name in names.values()):
             return False
         for u in self.turns:
@@ -160,9 +160,10 @@ class _Joiner:
         turns = conversation.utterances
         index = self.own.get(conversation.id, self.index)
         is_own = conversation.id in self.own or len(self.conversations) == 1
-        if is_own and len(index.files) == 1 and _is_timed(turns):
-            return self._from_recording([conversation], index.files[0])
         numbers = [u.turn if u.source_id is None else u.source_id for u in turns]
+        is_lone = len(index.files) == 1 and not any(number in index for number in numbers[1:])
+        if is_own and is_lone and _is_timed(turns):
+            return self._from_recording([conversation], index.files[0])
         for prefix in ("", f"{conversation.id}_") if is_own else (f"{conversation.id}_",):
             if any(f"{prefix}{number}" in index for number in numbers):
                 if f"{prefix}0" in index and 0 not in numbers:

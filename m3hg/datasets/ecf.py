@@ -26,11 +26,11 @@ from m3hg.datasets.text_files import read_text
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
-_OPENING = re.compile(r"\s*\d+ +\d+\s*\n(?:\s*\(\d+, ?\d+\).*\n)?\s*1 \|")
-_HEADING = re.compile(r"(\d{1,9}) +(\d{1,9})")
+_OPENING = re.compile(r"\d+ \d+ (?:\([\d(), ]+ )?1 \|")
+_HEADING = re.compile(r"(\d{1,9})\s+(\d{1,9})")
 _PAIR = re.compile(r"\((\d{1,9}), ?(\d{1,9})\)")
-_TURN = re.compile(r"(\d+) \|([^|]*)\|([^|]*)\|(.*?)(?:\|([^|]*))?")
-_TIMESTAMPS = re.compile(r"(\S+): (\S+) - (\S+)")
+_TURN = re.compile(r"(\d{1,9})\s*\|([^|]*)\|([^|]*)\|(.*?)(?:\|([^|]*))?")
+_TIMESTAMPS = re.compile(r"(\S+):\s(\S+)\s[-–—]\s(\S+)")
 _TURN_NAME = re.compile(r"dia\d+utt\d+")
 _LAST_ID = 1374
 _FRIENDS = {"Chandler", "Joey", "Monica", "Phoebe", "Rachel", "Ross"}
@@ -38,7 +38,7 @@ _FRIENDS = {"Chandler", "Joey", "Monica", "Phoebe", "Rachel", "Ross"}
 
 def is_text_layout(text: str) -> bool:
     """Whether text opens as ECF's files do."""
-    return _OPENING.match(text[:20_000]) is not None
+    return _OPENING.match(" ".join(text[:20_000].split())) is not None
 
 
 def parse(text: str, path: Path, monitor: Monitor) -> list[Conversation]:

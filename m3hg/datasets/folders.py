@@ -18,7 +18,8 @@ _DEPTH = 3  # corpus/split/series/conversation
 _PAPERWORK = re.compile(r"[.~]|readme|licen[cs]e|requirements", re.IGNORECASE)
 # Our own results: JSON with a probability filled in, or a table with a column of them.
 _RESULT = re.compile(rb'"emotion_probability":\s*\d|\A[^\n{\[]*emotion_probability')
-_SEMEVAL_LAYOUT = re.compile(rb'"conversation_ID"')
+# A submission that we wrote, or an input that happens to be indented like one.
+_SUBMISSION = re.compile(rb'(?s)\A\[\n  \{\n    "conversation_ID": .*"emotion": ')
 _HEAD_BYTES = 200_000
 
 
@@ -57,7 +58,7 @@ def choose(files: list[Path], columns: Columns | None, monitor: Monitor) -> Path
     if len(files) == 1:
         return files[0]
     spoken = [file for file in files if holds_turns(file, columns)] or files[:1]
-    likely = [file for file in spoken if not _opens_with(file, _SEMEVAL_LAYOUT)] or spoken
+    likely = [file for file in spoken if not _opens_with(file, _SUBMISSION)] or spoken
     likely = [file for file in likely if file.stem.lower() == "transcript"] or likely
     likely = [file for file in likely if file.suffix.lower() != ".txt"] or likely
     if len(likely) > 1:
@@ -98,7 +99,8 @@ def read_folder(folder: Path, columns: Columns | None, monitor: Monitor) -> list
         return sources
     files = transcripts_in(folder)
     nested = [sub for sub in _subfolders(folder) if has_transcript(sub, columns)]
-    if nested and not any(f.suffix.lower() != ".txt" and holds_turns(f, columns) for f in files):
+    likely = (f for f in files if f.suffix.lower() != ".txt" and not _opens_with(f, _SUBMISSION))
+    if nested and not any(holds_turns(file, columns) for file in likely):
         if files:
             monitor.notice(f"Reading the folders in {folder}, and not {_listed(files)}.")
         return _read_subfolders(folder, nested, columns, monitor)

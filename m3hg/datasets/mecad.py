@@ -31,8 +31,8 @@ _FIELDS = {
 def is_layout(document: dict[str, Any]) -> bool:
     """Whether a JSON document maps ids to a list that holds one list of turns."""
     match next(iter(document.values()), None):
-        case [[{"utterance": _}, *_]]:
-            return True
+        case [[dict() as turn, *_]]:
+            return "utterance" in turn or "turn" in turn
     return False
 
 

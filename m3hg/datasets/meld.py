@@ -18,6 +18,12 @@ def qualified(name: str, split: str | None) -> str:
     return f"{'dev' if split == 'valid' else split}_{name}" if split else name
 
 
+def unqualified(name: str) -> str:
+    """A clip's name without its split. Other corpora's names stay as they are."""
+    rest = name.partition("_")[2]
+    return rest if CLIP_NAME.fullmatch(rest) else name
+
+
 def name_turns(conversations: list[Conversation], split: str | None) -> None:
     """Name each turn of a MELD table as its clip is named."""
     for conversation in conversations:

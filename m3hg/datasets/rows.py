@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import statistics
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -131,10 +132,11 @@ def _mentioned_clip(row: Row) -> Clip | None:
 
 
 def _unify_speakers(utterances: list[Utterance]) -> None:
-    """ANN and Ann are one person, spelt as at first."""
+    """ "ANN", "Ann" and "Ann:" are one person, spelt as at first."""
     spelling: dict[str, str] = {}
     for utterance in utterances:
-        utterance.speaker = spelling.setdefault(utterance.speaker.casefold(), utterance.speaker)
+        key = unicodedata.normalize("NFKC", utterance.speaker).casefold().rstrip(".:")
+        utterance.speaker = spelling.setdefault(key, utterance.speaker)
 
 
 def _settle_times(utterances: list[Utterance], rows: list[Row], monitor: Monitor) -> None:

@@ -116,7 +116,8 @@ def _distinct(triplets: list[Triplet]) -> list[Triplet]:
 
 def _conversation(record: Any, number: int, path: Path, monitor: Monitor) -> Conversation:
     match record:
-        case {"conversation_ID": int() | str() as id_, "conversation": [_, *_] as turns}:
+        case {"conversation_ID": int() | float() | str() as id_, "conversation": [_, *_] as turns}:
+            id_ = _kept(id_)
             place = f"{path}, conversation {id_}"
         case _:
             raise M3hgError(
@@ -127,7 +128,7 @@ def _conversation(record: Any, number: int, path: Path, monitor: Monitor) -> Con
     conversation = build_conversation(rows, id_, monitor)
     turn_of: dict[str, int] = {}
     for u, turn in zip(conversation.utterances, turns, strict=True):
-        source_id = turn.get("utterance_ID", u.turn)
+        source_id = _kept(turn.get("utterance_ID", u.turn))
         if turn_of.setdefault(str(source_id), u.turn) != u.turn:
             raise M3hgError(f"{place}: utterance_ID {source_id} is repeated. Give each its own.")
         u.source_id = None if source_id == u.turn else source_id
@@ -139,6 +140,11 @@ def _conversation(record: Any, number: int, path: Path, monitor: Monitor) -> Con
     conversation.triplets = _distinct(triplets)
     conversation.causes_labelled = _PAIRS in record and (conversation.labelled or bool(pairs))
     return conversation
+
+
+def _kept(id_: Any) -> int | str:
+    """An id of its own type, so that a submission gives it back as it came."""
+    return id_ if isinstance(id_, int | str) else cells.identifier(id_)
 
 
 def _row(turn: Any, place: str) -> Row:

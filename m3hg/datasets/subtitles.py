@@ -21,8 +21,8 @@ from m3hg.datasets.text_files import read_text
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
-_TIMING = re.compile(r"\s*(\d+:\d\S*?)\s*-+>\s*(\S*)")
-_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]*)>")
+_TIMING = re.compile(r"\s*(\d+:\d\S*?)\s*-->\s*(\S*)")
+_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s([^<>]*)>")
 _MARKUP = re.compile(
     r"</?(?:[biucsv]|font|span|lang|ruby|rt|em|strong)(?:[\s.][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}",
     re.IGNORECASE,

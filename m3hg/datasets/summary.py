@@ -74,9 +74,11 @@ def _shares(values: Iterable[str]) -> dict[str, float]:
 
 def _clips(conversations: list[Conversation]) -> dict[str, Any]:
     """Missing files are expected but absent. Orphans lie among the clips but belong to no turn."""
-    uses = Counter(Path(u.clip.path) for c in conversations for u in c.utterances if u.clip)
+    clips = [u.clip for conversation in conversations for u in conversation.utterances if u.clip]
+    uses = Counter(Path(clip.path) for clip in clips)
+    folders = {Path(clip.path).parent for clip in clips if clip.start is None}
     missing = [file for file in uses if not file.is_file()]
-    beside = (file for folder in {file.parent for file in uses} for file in media_in(folder))
+    beside = (file for folder in folders for file in media_in(folder))
     return {
         "expected": uses.total(),
         "found": uses.total() - sum(uses[file] for file in missing),

@@ -1,0 +1,41 @@
+import pytest
+
+from m3hg.datasets import read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ann Lee: Meet at 9:30?\nBob: See http://x.example first\n",
+        "Our call\nDate: 2 May\n\nAnn Lee:Meet at 9:30?\n\n\nBob :  See\n  http://x.example first",
+        "Ann Lee：Meet at 9:30?\r\nBob：See http://x.example first",
+        "Ann Lee:\nMeet at 9:30?\nBob:\nSee http://x.example first",
+        "[1/2/24, 10:00] Ann Lee: Meet at 9:30?\n1/2/24, 10:01 - Bob: See http://x.example first",
+    ],
+)
+def test_ways_of_typing(write, said, text):
+    expected = [("Ann Lee", "Meet at 9:30?"), ("Bob", "See http://x.example first")]
+    assert said(read(write("talk.txt", text))) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[0:03] Ann: Hi\n00:01:05 Speaker 2: Yo",
+        "Ann (0:03): Hi\nSpeaker 2 [1:05]: Yo",
+        "Ann  0:03\nHi\n\nSpeaker 2  1:05\nYo",
+    ],
+)
+def test_timestamps(write, text):
+    found = [(u.speaker, u.text, u.start) for u in read(write("talk.txt", text))[0].utterances]
+    assert found == [("Ann", "Hi", 3), ("Speaker 2", "Yo", 65)]
+
+
+def test_without_speakers_each_line_is_a_turn(write, said):
+    lines = ["I lost it.", "Listen: it is fine.", "9:30 suits me"]
+    assert said(read(write("talk.txt", "\n".join(lines)))) == [("", line) for line in lines]
+
+
+def test_a_clause_is_not_a_name(write, said):
+    conversations = read(write("talk.txt", "Ann: So\nhere is the thing: no\nBob: Oh"))
+    assert said(conversations) == [("Ann", "So here is the thing: no"), ("Bob", "Oh")]
