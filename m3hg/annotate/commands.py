@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -84,6 +85,8 @@ def serve(
     url: Annotated[str | None, Option(help="The address that people use, behind a proxy.")] = None,
 ) -> None:
     """Start the server and print each person's secret link."""
+    if url and not re.fullmatch(r"https?://[^/]+/?", url):
+        raise M3hgError(f"--url {url}: give a scheme and host, such as https://label.example.org.")
     with _open(folder) as project:
         from m3hg.annotate import server
 
@@ -231,13 +234,13 @@ def export(
         Path | None, Option(help="The folder to write in.", show_default="DIR/export")
     ] = None,
 ) -> None:
-    """Write the decided labels in MECAD's format and SemEval's."""
+    """Write the decided labels in our format, MECAD's and SemEval's."""
     with _open(folder) as project:
         from m3hg.annotate.export import export_project
 
         written = export_project(project, out or folder / "export", NOTICES)
     typer.echo("\n".join(map(str, written)))
-    NOTICES.notice(f"To train on it: m3hg extract --dataset {written[0]}")
+    NOTICES.notice(f"To train on it: m3hg extract --dataset {written[0].parent}")
 
 
 def _require_extra() -> None:

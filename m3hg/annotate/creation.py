@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from m3hg.annotate.project import DATABASE, GUIDELINES, SCHEMA, SETTINGS, Project
 from m3hg.conversation import Conversation
+from m3hg.datasets import detect_language
 from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT, Monitor
 
@@ -43,7 +43,7 @@ def create_project(
             raise M3hgError(f"{file} already exists. Choose another folder for the new project.")
 
     try:
-        _make_files(folder, _language(conversations))
+        _make_files(folder, "zh" if detect_language(conversations) == "zh" else "en")
         with Project(folder) as project, project.transaction():
             for name in annotators:
                 project.add_person(name)
@@ -91,9 +91,3 @@ def _make_files(folder: Path, language: str) -> None:
     (folder / DATABASE).touch(mode=0o600)  # it holds the secret links
     with closing(sqlite3.connect(folder / DATABASE)) as database:
         database.executescript(SCHEMA)
-
-
-def _language(conversations: list[Conversation]) -> str:
-    texts = [u.text for conversation in conversations for u in conversation.utterances]
-    chinese = sum(bool(re.search("[\u4e00-\u9fff]", text)) for text in texts)
-    return "zh" if 2 * chinese > len(texts) else "en"

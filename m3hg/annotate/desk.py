@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import mimetypes
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from m3hg.annotate.settings import EMOTION_KEYS
 from m3hg.annotate.suggestions import shown_suggestions
 from m3hg.annotate.voting import outcome_of
 from m3hg.conversation import Clip
+from m3hg.datasets.media import is_media
 from m3hg.errors import M3hgError
 from m3hg.files import digest, write_text
 
@@ -87,7 +87,8 @@ class Desk:
         """A turn's media file. No request ever names a path."""
         self._check_access(number, turn)
         clip = self.project.conversation(number).utterances[turn - 1].clip
-        if clip is None or not _is_media(Path(clip.path)):
+        # A transcript can name any file as a clip, or a link to one.
+        if not (clip and Path(clip.path).is_file() and is_media(Path(clip.path).resolve())):
             raise NotYours
         return Path(clip.path)
 
@@ -216,12 +217,6 @@ class Desk:
         )
 
 
-def _is_media(path: Path) -> bool:
-    """A transcript can name any file as a clip, or a link to one."""
-    kind = mimetypes.guess_type(path.resolve())[0] or ""
-    return path.is_file() and kind.startswith(("audio/", "video/"))
-
-
 def _clip_view(clip: Clip | None) -> Json | None:
     # `file` lets the page keep a recording loaded from turn to turn, without learning its path.
-    return clip and {"file": digest(clip.path), "start": clip.start, "end": clip.end}
+    return {"file": digest(clip.path), "start": clip.start, "end": clip.end} if clip else None

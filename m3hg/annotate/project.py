@@ -87,6 +87,10 @@ class Project:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the database. Everything is saved already."""
         with self._lock:
             self._database.close()
 
@@ -161,7 +165,7 @@ class Project:
         """Store a conversation without its labels, and return its number."""
         turns = []
         for u in conversation.utterances:
-            clip = u.clip and asdict(u.clip) | {"path": self._portable(u.clip.path)}
+            clip = u.clip and asdict(u.clip) | {"path": relative_path(u.clip.path, self.folder)}
             kept = {key: getattr(u, key) for key in ("speaker", "text", "name", "start", "end")}
             turns.append(kept | {"clip": clip})
         body = {key: getattr(conversation, key) for key in ("id", "series", "split")}
@@ -183,13 +187,6 @@ class Project:
                 utterances.append(Utterance(turn, clip=clip, **record))
             self._conversations[number] = Conversation(utterances=utterances, **body)
         return self._conversations[number]
-
-    def _portable(self, media: str) -> str:
-        """Relative to the project, so that the two can move together."""
-        path = Path(media).parent.resolve() / Path(media).name
-        with suppress(ValueError):  # on another Windows drive
-            path = Path(os.path.relpath(path, self.folder))
-        return path.as_posix()
 
     # Labels
 
@@ -240,6 +237,14 @@ class Project:
 def source_of(conversation: Conversation) -> str:
     """A conversation's series. With none, it is its own source."""
     return conversation.series or str(conversation.id)
+
+
+def relative_path(media: str, folder: Path) -> str:
+    """The way to a media file from a resolved folder, so that the two can move together."""
+    path = Path(media).parent.resolve() / Path(media).name
+    with suppress(ValueError):  # on another Windows drive
+        path = Path(os.path.relpath(path, folder))
+    return path.as_posix()
 
 
 def _by_turn(rows: list[tuple[int, str]]) -> dict[int, Label]:

@@ -13,7 +13,10 @@ from m3hg.errors import M3hgError
 
 EMOTION_KEYS = dict(zip(EMOTIONS, "nadfjsu", strict=True))
 COMMAND_KEYS = "cwmzy"  # cause, words, take what is offered, undo, redo
-BUILT_IN_ITEMS = ("emotion", "causes", "cause_words")
+RESERVED_NAMES = (  # the built-in items, and the fields beside which an export puts an item
+    *("emotion", "causes", "cause_words", "turn", "speaker", "utterance", "utterance_name"),
+    *("video", "start", "end", "annotator_name", "adjudicated", "model_assisted"),
+)
 
 
 class Item(BaseModel, extra="forbid"):
@@ -56,7 +59,7 @@ class Settings(BaseModel, extra="forbid"):
     def _check(self) -> Settings:
         if NEUTRAL not in self.emotions or not set(self.emotions) <= set(EMOTIONS):
             raise ValueError(f"emotions are neutral and any of {', '.join(EMOTIONS[1:])}")
-        names = [*BUILT_IN_ITEMS, *(item.name for item in self.items)]
+        names = [*RESERVED_NAMES, *(item.name for item in self.items)]
         keys = [*COMMAND_KEYS, *(EMOTION_KEYS[emotion] for emotion in set(self.emotions))]
         keys += [key for item in self.items for key in item.keys]
         for what, values in (("name", names), ("key", keys)):

@@ -23,15 +23,11 @@ def test_fleiss_matches_the_published_example():
     assert fleiss(rows).value == pytest.approx(0.210, abs=5e-4)
 
 
-@pytest.mark.parametrize(
-    ("counts", "kappa"),
-    [((20, 5, 10, 15), 0.4), ((45, 15, 25, 15), 0.1304), ((25, 35, 5, 35), 0.2593)],
-)
-def test_cohen_matches_the_published_examples(counts, kappa):
-    """The worked examples in Wikipedia's "Cohen's kappa"."""
-    cells = zip(("yy", "yn", "ny", "nn"), counts, strict=True)
-    rows = [answers for answers, count in cells for _ in range(count)]
-    assert cohen(rows).value == pytest.approx(kappa, abs=5e-5)
+def test_cohen_matches_the_published_example():
+    """The SAS example whose printout statsmodels quotes: kappa 0.4842."""
+    counts = {"ab": 4, "ac": 1, "bb": 8, "cb": 1, "cc": 5}
+    rows = [answers for answers, count in counts.items() for _ in range(count)]
+    assert cohen(rows).value == pytest.approx(0.4842, abs=5e-5)
 
 
 def test_kappa_can_be_undefined():

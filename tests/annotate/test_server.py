@@ -153,7 +153,7 @@ def test_ten_people_at_once_lose_nothing_even_to_a_kill(make_project, talk, star
         ]
         for name in names
     }
-    project.__exit__()  # so that the database has to recover from the kill
+    project.close()  # so that the database has to recover from the kill
     acknowledged = {name: [] for name in names}
     everyone_is_busy = threading.Event()
 

@@ -59,7 +59,7 @@ function showGuidelines({ text, html, version, editable }) {
   );
   const edit = () => fill(main, h("div.sheet", {}, editor, button("primary", save, say("save"))));
   // The server renders the Markdown, and escapes any HTML in it.
-  const article = h("article.card", { innerHTML: html });
+  const article = Object.assign(h("article.card"), { innerHTML: html });
   fill(main, h("div.sheet", {}, article, editable && button("primary", edit, say("edit"))));
   onbeforeunload = (event) => { if (editor.value !== text) event.preventDefault(); };
 }

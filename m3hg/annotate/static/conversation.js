@@ -22,7 +22,7 @@ export async function showConversation(main, number) {
   const player = new Player();
   const rows = work.turns.map((_, index) => h("li", { onmouseup: (event) => clicked(index + 1, event) }));
   const [arrows, form, legend] = [arrowLayer(), h("div.form"), h("footer")];
-  let marked = []; // the rows that are drawn in relation to the current turn
+  let marked = [editor.turn]; // the rows that are drawn in relation to the current turn
 
   function clicked(turn, event) {
     if (event.target.closest("button")) return;
@@ -71,8 +71,8 @@ export async function showConversation(main, number) {
       h("b", {}, work.id),
       h("span.count", {}, `${mine.filter((turn) => work.isLabelled(turn)).length} / ${mine.length}`),
       h(`span.status.${state}`, { role: "status" }, say(state)),
-      button("choice", () => editor.undo(), [key("Z"), say("undo")], { disabled: !work.done.length }),
-      button("choice", () => editor.redo(), [key("Y"), say("redo")], { disabled: !work.undone.length }),
+      button("choice", () => editor.undo(), [key("Z"), say("undo")], { disabled: !work.undos.length }),
+      button("choice", () => editor.redo(), [key("Y"), say("redo")], { disabled: !work.redos.length }),
       work.finished
         ? h("span.badge.finished", {}, say("finished"))
         : button("primary", finish, [say("finish"), key("Ctrl Enter")]),
@@ -93,7 +93,8 @@ export async function showConversation(main, number) {
 
   async function finish() {
     try {
-      const { next } = await work.finish();
+      if (!(await work.allSaved())) return;
+      const { next } = await request(`${path}/finished`, "PUT");
       location.assign(next ? `?conversation=${next}` : "./");
     } catch (error) {
       warn(error.turn ? say("incomplete", error.turn) : error.message);

@@ -89,11 +89,11 @@ export class Editor {
   }
 
   undo() {
-    this.goTo(this.work.replay(this.work.done, this.work.undone) ?? this.turn);
+    this.goTo(this.work.replay(this.work.undos, this.work.redos) ?? this.turn);
   }
 
   redo() {
-    this.goTo(this.work.replay(this.work.undone, this.work.done) ?? this.turn);
+    this.goTo(this.work.replay(this.work.redos, this.work.undos) ?? this.turn);
   }
 
   // The action of each key, by its name in lower case.

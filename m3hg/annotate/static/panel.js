@@ -11,7 +11,7 @@ export const isAsked = (item, label) => !item.needs_cause || Object.keys(label.c
 export const emotionBadge = ({ emotion }) => emotion && h(`span.badge.${emotion}`, {}, say(emotion));
 
 function choice(classes, name, shortcut, pressed, onclick, disabled = false) {
-  const content = [key(shortcut?.toUpperCase()), say(name)];
+  const content = [shortcut !== say(name) && key(shortcut?.toUpperCase()), say(name)];
   return button(`choice.${classes}`, onclick, content, { ariaPressed: pressed, disabled });
 }
 

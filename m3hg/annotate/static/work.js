@@ -8,14 +8,15 @@ export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
 export class Work {
   unsaved = new Map(); // turn -> the labels still to send, oldest first
-  undone = [];
-  done = [];
+  redos = [];
+  undos = [];
   failing = false;
+  refused = null; // a turn whose change was refused: the alert stays until it is changed again
   sending = null;
 
   // `onChange` is given the turn whose label changed, if any.
-  constructor(path, conversation, onChange) {
-    Object.assign(this, conversation, { path, onChange });
+  constructor(path, { id, note, finished, turns, settings }, onChange) {
+    Object.assign(this, { path, id, note, finished, turns, settings, onChange });
     addEventListener("beforeunload", (event) => this.unsaved.size && event.preventDefault());
     addEventListener("focus", () => this.refresh());
   }
@@ -33,8 +34,8 @@ export class Work {
   change(turn, label) {
     const { label: before, locked } = this.at(turn);
     if (locked || (same(label, before) && (this.isLabelled(turn) || !label.emotion))) return;
-    this.done.push([turn, before]);
-    this.undone = [];
+    this.undos.push([turn, before]);
+    this.redos = [];
     this.put(turn, label);
   }
 
@@ -52,7 +53,8 @@ export class Work {
     this.unsaved.set(turn, [...(this.unsaved.get(turn) ?? []).slice(0, 1), label]);
     this.at(turn).label = label;
     this.finished = false;
-    if (!this.failing) warn("");
+    if (turn === this.refused) this.refused = null;
+    if (!this.failing && !this.refused) warn("");
     this.sending ??= this.sendAll();
     this.onChange(turn);
   }
@@ -75,6 +77,7 @@ export class Work {
           await new Promise((resume) => setTimeout(resume, RETRY_MS));
         } else {
           warn(say("refused", turn, error.status === 409 ? say("conflict") : error.message));
+          this.refused = turn;
           this.unsaved.delete(turn);
           await this.refresh(turn);
         }
@@ -93,14 +96,16 @@ export class Work {
       if (!stale || this.unsaved.has(turn)) return;
       this.turns[index] = fresh;
       this.finished = latest.finished;
-      this.done = this.done.filter(([changed]) => changed !== turn);
-      this.undone = this.undone.filter(([changed]) => changed !== turn);
+      this.undos = this.undos.filter(([changed]) => changed !== turn);
+      this.redos = this.redos.filter(([changed]) => changed !== turn);
       this.onChange(turn);
     });
   }
 
-  async finish() {
+  // Wait for the changes on their way, and tell whether all of them were accepted.
+  async allSaved() {
+    this.refused = null;
     await this.sending;
-    return request(`${this.path}/finished`, "PUT");
+    return this.refused === null;
   }
 }

@@ -1,0 +1,102 @@
+import json
+import os
+from dataclasses import replace
+
+import pytest
+
+from m3hg.annotate.export import export_project
+from m3hg.annotate.labels import Label
+from m3hg.conversation import Clip, Span, Triplet
+from m3hg.datasets import load_corpus, read
+from m3hg.errors import M3hgError
+
+NAMES = ("ana", "bo", "chen")
+ANSWERS = {"cause_type": "event", "cause_modality": ["t", "a"], "confidence": 4}
+SAD = {2: Label(emotion="sadness", causes={1: (2, 6), 3: None}, answers=ANSWERS)}
+
+
+def clips_of(conversations):
+    return {str(c.id): [u.clip and resolved(u.clip) for u in c.utterances] for c in conversations}
+
+
+def resolved(clip):
+    return replace(clip, path=os.path.normpath(clip.path))
+
+
+@pytest.fixture
+def sources(tmp_path, talk):
+    """Cut from a recording, with a clip for each turn, and in Chinese with no media."""
+    for name in ("call.wav", "1.mp4", "2.mp4", "3.mp4"):
+        (tmp_path / name).touch()
+    cuts = [Clip(str(tmp_path / "call.wav"), *times) for times in ((0, 1.5), (2, 3), (3, None))]
+    files = [Clip(str(tmp_path / f"{turn}.mp4")) for turn in (1, 2, 3)]
+    chinese = talk("家_1", ["😢我卖了你的车。", "什么？", "它生锈了。"], series="家")
+    return [talk("cut", clips=cuts), talk(7, clips=files), replace(chinese, split="test")]
+
+
+@pytest.fixture
+def exported(make_project, sources, hand_in, tmp_path):
+    project = make_project(sources)
+    for number in project.numbers():
+        for name in NAMES:
+            hand_in(project, name, number, SAD)
+    export_project(project, tmp_path / "out")
+    return tmp_path / "out"
+
+
+@pytest.mark.parametrize(
+    ("file", "has_spans", "has_media"),
+    [(".", True, True), ("mecad.json", False, True), ("semeval.json", True, False)],
+)
+def test_each_format_reads_back(exported, sources, file, has_spans, has_media):
+    conversations = read(exported / file)
+    for source, found in zip(sources, conversations, strict=True):
+        span = Span(2, 6, source.utterances[0].text[2:6]) if has_spans else None
+        assert found.id == source.id
+        assert found.triplets == [Triplet(2, 1, "sadness", span=span), Triplet(2, 3, "sadness")]
+        assert [u.emotion for u in found.utterances] == ["neutral", "sadness", "neutral"]
+        assert [u.text for u in found.utterances] == [u.text for u in source.utterances]
+        assert found.causes_labelled
+    assert (clips_of(conversations) == clips_of(sources)) == has_media
+
+
+def test_series_and_splits_are_kept(exported):
+    last = load_corpus(exported)[-1]
+    assert (last.id, last.series, last.split) == ("家_1", "家", "test")
+
+
+def test_a_turn_has_mecads_own_fields(exported, real_data):
+    [[theirs, *_]], *_ = json.loads(
+        (real_data / "mecad/valid_data_pair.json").read_bytes()
+    ).values()
+    ours = json.loads((exported / "mecad.json").read_bytes())["7"][0][1]
+    assert {key: type(ours[key]) for key in ours} == {key: type(theirs[key]) for key in theirs}
+    assert (ours["emotion"], ours["confidence"]) == ("Sad", [4, 4, 4])
+
+
+def test_unresolved_conversations_are_reported(make_project, talk, hand_in, tmp_path):
+    project = make_project([talk("done"), talk("split"), talk("late")])
+    with pytest.raises(M3hgError, match="3 wait for annotators"):
+        export_project(project, tmp_path / "out")
+    for name, emotion in zip(NAMES, ("anger", "fear", "joy"), strict=True):
+        hand_in(project, name, 1)
+        hand_in(project, name, 2, {3: Label(emotion=emotion)})
+    hand_in(project, "bo", 3)
+
+    *_, report = export_project(project, tmp_path / "out")
+    assert [conversation.id for conversation in read(tmp_path / "out")] == ["done"]
+    assert json.loads(report.read_bytes()) == [
+        {
+            "id": "split",
+            "waiting_for": [],
+            "split_turns": [{"turn": 3, "no_majority_on": ["emotion"]}],
+        },
+        {"id": "late", "waiting_for": ["ana", "chen"], "split_turns": []},
+    ]
+
+
+def test_a_users_transcript_is_never_overwritten(project, tmp_path):
+    (tmp_path / "transcript.json").write_text("mine")
+    with pytest.raises(M3hgError, match="not from an earlier export"):
+        export_project(project, tmp_path)
+    assert (tmp_path / "transcript.json").read_text() == "mine"
