@@ -83,6 +83,11 @@ class Conversation:
         """Whether any turn has an emotion."""
         return any(utterance.emotion is not None for utterance in self.utterances)
 
+    @property
+    def characters(self) -> int:
+        """A rough measure of the work of encoding it, with a few for each speaker's marker."""
+        return sum(len(utterance.text) + 10 for utterance in self.utterances)
+
     def without_labels(self) -> Conversation:
         """A copy that holds only what a model may see."""
         utterances = [

@@ -1,5 +1,6 @@
 """Which device to use, in which precision, and what to do when it is full."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -25,6 +26,10 @@ def choose_devices(gpus: Sequence[int] | None, monitor: Monitor = SILENT) -> lis
     return [f"cuda:{gpu}" for gpu in gpus or [0]]
 
 
+def choose_device(gpu: int | None, monitor: Monitor = SILENT) -> torch.device:
+    return torch.device(choose_devices(None if gpu is None else [gpu], monitor)[0])
+
+
 def compute_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
     if device.type == "cuda":
@@ -39,6 +44,18 @@ def autocast(device: torch.device) -> torch.autocast:
     return torch.autocast(
         device.type, torch.bfloat16, enabled=compute_dtype(device) == torch.bfloat16
     )
+
+
+def matmul_rate(device: torch.device, repeats: int = 5) -> float:
+    """Operations a second on a square product, in the precision that encoders run in."""
+    size = 1024 if device.type == "cpu" else 8192
+    matrix = torch.full((size, size), 0.5, device=device, dtype=compute_dtype(device))
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        (matrix @ matrix)[0, 0].item()
+        seconds.append(time.perf_counter() - start)
+    return 2 * size**3 / min(seconds)
 
 
 def halving(run: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:

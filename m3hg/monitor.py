@@ -12,3 +12,14 @@ class Monitor:
 
 
 SILENT = Monitor()
+
+PROBLEMS_SHOWN = 10
+
+
+def report_problems(problems: list[str], monitor: Monitor) -> None:
+    """Name the first few clips that were masked or look wrong, and count them all."""
+    distinct = list(dict.fromkeys(problems))
+    for problem in distinct[:PROBLEMS_SHOWN]:
+        monitor.notice(problem)
+    if distinct:
+        monitor.notice(f"Problems with clips: {len(distinct):,}. What could not be used is masked.")

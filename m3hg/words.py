@@ -4,10 +4,11 @@
 """
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 _HAN = "\u3400-\u9fff\uf900-\ufaff"
-_LETTERS = rf"[^\W_{_HAN}]+"
+_LETTERS = rf"(?:[^\W_{_HAN}][\u0300-\u036f]*)+"  # with any accents typed as marks of their own
 _WORD = re.compile(
     rf"(?P<pause>\.(?:\s*\.)+|…+|-{{2,}}|[—–]+|(?<=\s)-(?=\s))|{_LETTERS}(?:['’-]{_LETTERS})*|\S"
 )
@@ -54,7 +55,7 @@ def split_words(text: str) -> list[Word]:
 def _respell(word: str) -> str:
     if word in _QUOTES:
         return '"'
-    word = word.replace("’", "'")
+    word = unicodedata.normalize("NFC", word).replace("’", "'")
     if "'" in word or word.lower() == "cannot":
         for pattern, expansion in _CONTRACTIONS:
             word = pattern.sub(expansion, word)

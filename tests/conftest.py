@@ -1,4 +1,9 @@
+import io
+import string
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 
@@ -10,3 +15,56 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("needs the public corpora in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """The sample corpus, with its clips in a folder of this test run."""
+    from m3hg.datasets import load_corpus
+
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("M3HG_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield load_corpus("sample")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """A folder with a small BERT of random weights that reads letter by letter."""
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("encoder")
+    letters = string.ascii_lowercase + string.digits
+    special = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    words = [*special, *letters, *string.punctuation, *(f"##{c}" for c in letters)]
+    transformers.BertTokenizer(vocab={w: i for i, w in enumerate(words)}).save_pretrained(folder)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    config = transformers.BertConfig(
+        vocab_size=len(words), num_hidden_layers=4, max_position_embeddings=130, **sizes
+    )
+    torch.manual_seed(0)
+    transformers.BertModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def run():
+    """Run the command in this process, and check how it ends."""
+    from m3hg.cli import main
+
+    def run(*arguments, exit_code=0):
+        stdout, stderr = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in "12")
+        with (
+            patch("sys.argv", ["m3hg", *map(str, arguments)]),
+            redirect_stdout(stdout),
+            redirect_stderr(stderr),
+            pytest.raises(SystemExit) as ended,
+        ):
+            main()
+        result = SimpleNamespace(
+            stdout=stdout.buffer.getvalue().decode(), stderr=stderr.buffer.getvalue().decode()
+        )
+        assert ended.value.code == exit_code, result.stderr
+        return result
+
+    return run

@@ -43,12 +43,11 @@ class Backbone(nn.Module):
         try:
             with quiet_transformers():
                 self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-                self.model = kind.from_pretrained(folder, dtype=torch.float32, use_safetensors=True)
+                self.model = kind.from_pretrained(folder, dtype=torch.float32)
         except (OSError, ValueError) as error:
             reason = str(error).splitlines()[0]
             raise M3hgError(
-                f"{folder}: not a text encoder ({reason}). "
-                "Name a BERT-like Hugging Face model with safetensors weights."
+                f"{folder}: not a text encoder ({reason}). Name a BERT-like Hugging Face model."
             ) from error
         self.model.requires_grad_(False)
         self.device = device

@@ -1,6 +1,8 @@
-"""The recipe for tuning a text encoder."""
+"""How the text encoder is read and tuned. Kept apart from torch, for reruns that need none."""
 
 from dataclasses import dataclass
+
+TAPS = 3  # layers side by side in a turn's features
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,20 +10,14 @@ from torch import Tensor
 from m3hg.batching import by_length
 from m3hg.conversation import Conversation
 from m3hg.extract.backbone import Backbone
+from m3hg.extract.settings import TAPS
 from m3hg.extract.tokens import pool_turns, pool_words, tokenise
 from m3hg.hardware import halving
 from m3hg.model.adapter import Adapter
 from m3hg.monitor import SILENT, Monitor
+from m3hg.store.layout import WORDS
 
-TAPS = 3
 BATCH_TOKENS = {"cpu": 768, "cuda": 32768}
-
-
-class TextFeatures(NamedTuple):
-    """One conversation."""
-
-    turns: np.ndarray  # [turns, width]
-    words: np.ndarray | None = None  # [words, any width], where spans are wanted
 
 
 class TextEncoder:
@@ -40,19 +33,19 @@ class TextEncoder:
         gap = max(1, self.backbone.depth // 6)
         self.taps = [max(1, top - gap * below) for below in reversed(range(TAPS))]
 
-    def encode(self, conversations: Sequence[Conversation], words: bool) -> list[TextFeatures]:
+    def encode(
+        self, conversations: Sequence[Conversation], words: bool
+    ) -> dict[str, list[np.ndarray]]:
+        """For each conversation, a matrix of its turns and, if asked, one of its words."""
         backbone = self.backbone
         tokens = [tokenise(c, backbone.tokenizer, backbone.max_tokens) for c in conversations]
         rows = iter(row_states(backbone, [row for t in tokens for row in t.rows], self.taps))
-        features = []
+        poolings = {"t": pool_turns, WORDS: pool_words} if words else {"t": pool_turns}
+        features: dict[str, list[np.ndarray]] = {column: [] for column in poolings}
         for one in tokens:
             states = torch.cat([next(rows) for _ in one.rows])
-            features.append(
-                TextFeatures(
-                    pool_turns(states, one).numpy(),
-                    pool_words(states, one).numpy() if words else None,
-                )
-            )
+            for column, pool in poolings.items():
+                features[column].append(pool(states, one).numpy())
         return features
 
 

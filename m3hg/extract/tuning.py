@@ -15,6 +15,7 @@ from m3hg.extract.backbone import Backbone
 from m3hg.extract.settings import Tuning
 from m3hg.extract.text import row_states
 from m3hg.extract.tokens import Tokens, pool_turns, tokenise
+from m3hg.hardware import matmul_rate
 from m3hg.model.adapter import Adapter
 from m3hg.model.batch import Logits, collate
 from m3hg.model.decoding import gather_probabilities, validation_score
@@ -26,6 +27,8 @@ from m3hg.monitor import SILENT, Monitor
 
 NAMELESS_EVERY = 16  # one conversation in so many hides its speakers, as subtitles do
 FEWEST_STEPS = 60  # a small corpus gets more epochs, up to four times as many
+LONG_OPERATIONS = 1e13
+USUAL_EFFICIENCY = 0.7  # of the matrix-multiply rate
 
 
 @dataclass
@@ -51,8 +54,14 @@ def tune(
     heads = (start.heads if start else TuningHeads(backbone.width)).to(backbone.device)
     if start:
         backbone.adapter.load_state_dict(start.updates)
-    training = _examples(backbone, train, frozen, monitor, hide_speakers=True)
-    validation = _examples(backbone, valid, frozen, monitor, hide_speakers=False)
+    training = _examples(backbone, train, hide_speakers=True)
+    validation = _examples(backbone, valid, hide_speakers=False)
+    epochs = _plan(training, train, recipe)
+    tokens = sum(len(e.tokens) for epoch in epochs for batch in epoch for e in batch)
+    warn_if_long(backbone, tokens, tuned=top - frozen, monitor=monitor)
+    if frozen:
+        _run_frozen_layers(backbone, training, frozen, monitor, "Frozen layers, train")
+        _run_frozen_layers(backbone, validation, frozen, monitor, "Frozen layers, valid")
 
     def pooled(batch: Sequence[Example]) -> Tensor:
         rows = [row for example in batch for row in example.tokens.rows]
@@ -73,7 +82,6 @@ def tune(
         segments = [example.segment for example in validation]
         return validation_score(valid, gather_probabilities(segments, [*map(logits, batches)]))
 
-    epochs = _plan(training, train, recipe)
     if not start:
         with torch.no_grad():
             heads.standardise.measure(torch.cat([pooled(batch) for batch in epochs[0][:8]]))
@@ -98,12 +106,21 @@ def reach(backbone: Backbone, recipe: Tuning) -> tuple[int, int, int]:
     return max(0, top - max(1, round(backbone.depth * recipe.tuned_share))), top, recipe.rank
 
 
+def warn_if_long(backbone: Backbone, tokens: int, tuned: int, monitor: Monitor) -> None:
+    if backbone.device.type != "cpu":
+        return
+    # A weight costs two operations a token forwards and two backwards.
+    operations = 4 * tokens * tuned * sum(p.numel() for p in backbone.layers[0].parameters())
+    if operations > LONG_OPERATIONS:
+        minutes = operations / (USUAL_EFFICIENCY * matmul_rate(backbone.device)) / 60
+        monitor.notice(
+            f"Tuning on this CPU will take roughly {math.ceil(minutes)} minutes. "
+            "It resumes if interrupted; --frozen skips it and --gpu speeds it up."
+        )
+
+
 def _examples(
-    backbone: Backbone,
-    conversations: Sequence[Conversation],
-    frozen: int,
-    monitor: Monitor,
-    hide_speakers: bool,
+    backbone: Backbone, conversations: Sequence[Conversation], hide_speakers: bool
 ) -> list[Example]:
     examples = []
     for number, segment in enumerate(cut_segments(conversations), start=1):
@@ -116,12 +133,16 @@ def _examples(
         examples.append(
             Example(segment, tokenise(part, backbone.tokenizer, backbone.max_tokens), [])
         )
-    if frozen:
-        rows = [row for example in examples for row in example.tokens.rows]
-        states = iter(row_states(backbone, rows, [frozen], monitor, "Frozen layers"))
-        for example in examples:
-            example.lower = [next(states)[:, 0] for _ in example.tokens.rows]
     return examples
+
+
+def _run_frozen_layers(
+    backbone: Backbone, examples: list[Example], frozen: int, monitor: Monitor, task: str
+) -> None:
+    rows = [row for example in examples for row in example.tokens.rows]
+    states = iter(row_states(backbone, rows, [frozen], monitor, task))
+    for example in examples:
+        example.lower = [next(states)[:, 0] for _ in example.tokens.rows]
 
 
 def _plan(

@@ -10,6 +10,8 @@ from torch import Tensor
 
 from m3hg.model.segments import UNKNOWN, Segment
 
+IGNORED_LOGIT = -1e4
+
 
 class Turns(NamedTuple):
     """The layout of a batch. This, and never a label, is what a network is given."""

@@ -1,0 +1,3 @@
+from m3hg.cli import main
+
+main()

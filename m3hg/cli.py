@@ -1,0 +1,345 @@
+"""The `m3hg` command: arguments and printing only. Heavy libraries load inside commands."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from typer import Argument, Option
+
+import m3hg
+from m3hg.annotate.commands import app as annotate
+from m3hg.console import Columns, Media, Offset, Terminal, parse_columns, say
+from m3hg.errors import M3hgError
+from m3hg.extract.settings import Tuning
+from m3hg.extract.sources import BERT, SQUAD_READER
+from m3hg.model.folder import ModelFolder
+from m3hg.spans.settings import EcspConfig
+
+app = typer.Typer(
+    help=m3hg.__doc__,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(annotate, name="annotate")
+
+Features = Annotated[Path, Option(help="A store that `extract` wrote.")]
+RunFolder = Annotated[Path | None, Option(help="The model's folder. Default: a new one in runs/.")]
+Model = Annotated[str | None, Option(metavar="NAME|DIR", help="A fitted folder, or en or zh.")]
+Config = Annotated[str | None, Option(metavar="FILE", help="A TOML file of settings, or `paper`.")]
+Gpu = Annotated[int | None, Option(min=0, help="Default: the first, if there is one.")]
+Gpus = Annotated[str | None, Option("--gpu", metavar="0[,1]", help="GPUs, a worker each.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+Threshold = Annotated[float | None, Option(min=0.001, max=1, help="Higher: fewer, surer triplets.")]
+Split = Annotated[str | None, Option(help="Only this split, such as test.")]
+ScoreTest = Annotated[bool, Option("--test/--no-test", help="Score the test split too.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Encoder = Annotated[str | None, Option(metavar="NAME|DIR", rich_help_panel="Encoders")]
+Imported = Annotated[Path | None, Option(metavar="FILE", rich_help_panel="Precomputed features")]
+
+
+@app.callback(invoke_without_command=True)
+def options(
+    version: Annotated[bool, Option("--version", help="Print the version.")] = False,
+) -> None:
+    if version:
+        print(m3hg.__version__)
+        raise typer.Exit
+
+
+@app.command()
+def extract(
+    dataset: Annotated[
+        list[str], Option(help="ecf, mecad, semeval, sample or a path. Repeatable.")
+    ],
+    data: Annotated[
+        list[Path] | None, Option(help="A named corpus's folder, else it downloads.")
+    ] = None,
+    media: Annotated[list[Path] | None, Option(help="A folder of clips or recordings.")] = None,
+    out: Annotated[Path | None, Option(help="Default: store/<dataset>.h5.")] = None,
+    modalities: Annotated[str, Option(metavar="t,a,v", help="Default: all that there are.")] = "",
+    gpu: Gpus = None,
+    frozen: Annotated[bool, Option("--frozen", help="Do not tune the text encoder.")] = False,
+    epochs: Annotated[int, Option(min=1, help="Of tuning.")] = Tuning.epochs,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Of tuning.")] = Tuning.seed,
+    spans: Annotated[Path | None, Option(help="Add cause spans from this SemEval file.")] = None,
+    columns: Columns = None,
+    offset: Offset = 0.0,
+    scheduler: Scheduler = None,
+    text_encoder: Encoder = None,
+    audio_encoder: Encoder = None,
+    video_encoder: Encoder = None,
+    audio_features: Imported = None,
+    video_features: Imported = None,
+    feature_ids: Imported = None,
+) -> None:
+    """Run the encoders once and cache their features in a store."""
+    with Terminal() as terminal:
+        store = m3hg.extract_features(
+            dataset,
+            out,
+            data=data or (),
+            media=media or (),
+            columns=parse_columns(columns),
+            offset=offset,
+            spans=spans,
+            modalities=modalities,
+            frozen=frozen,
+            tuning=Tuning(epochs=epochs, seed=seed),
+            text_encoder=text_encoder,
+            audio_encoder=audio_encoder,
+            video_encoder=video_encoder,
+            audio_features=audio_features,
+            video_features=video_features,
+            feature_ids=feature_ids,
+            gpus=_gpus(gpu),
+            scheduler=scheduler,
+            monitor=terminal,
+        )
+    facts = m3hg.describe(store)
+    counts = ", ".join(f"{m} {count:,}" for m, count in facts["modalities"].items())
+    print(
+        f"{store}: {facts['conversations']:,} conversations, {facts['utterances']:,} utterances ({counts})"
+    )
+
+
+@app.command()
+def fit(
+    features: Features,
+    out: RunFolder = None,
+    seed: int | None = None,
+    modalities: Annotated[
+        str | None, Option(metavar="t,a", help="Default: all in the store.")
+    ] = None,
+    k: Annotated[int | None, Option(help="Same-speaker turns in a turn's local context.")] = None,
+    config: Config = None,
+    gpu: Gpu = None,
+    test: ScoreTest = True,
+) -> None:
+    """Train M³HG on a store."""
+    given = {"seed": seed, "modalities": modalities, "k": k}
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    with Terminal() as terminal:
+        run = m3hg.fit(
+            features, out, config=config, gpu=gpu, score_test=test, monitor=terminal, **settings
+        )
+    _show_run(run)
+
+
+@app.command()
+def predict(
+    path: Annotated[Path, Argument(help="A transcript, a recording, or a folder of them.")],
+    model: Model = None,
+    format: Annotated[
+        str | None, Option(help="table, json, csv, html, semeval1 or semeval2.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="Write here. Its ending is the default format.")
+    ] = None,
+    threshold: Threshold = None,
+    split: Split = None,
+    media: Media = None,
+    columns: Columns = None,
+    offset: Offset = 0.0,
+    gpu: Gpu = None,
+) -> None:
+    """Say who feels what, which turn caused it, and which words."""
+    from m3hg import report, workflow
+
+    format = workflow.output_format(format, out, path)
+    with Terminal() as terminal:
+        pipeline = m3hg.Pipeline(model, gpu=gpu, monitor=terminal)
+        conversations = pipeline.read(
+            path, media=media, columns=parse_columns(columns), offset=offset
+        )
+        predictions = pipeline(workflow.only_split(conversations, split, path), threshold=threshold)
+    if out:
+        predictions.save(out, format)
+        say(f"Wrote {out}.")
+    elif format == "table":
+        Console().print(*map(report.conversation_table, predictions))
+    else:
+        sys.stdout.buffer.write(predictions.render(format).encode())
+
+
+@app.command()
+def evaluate(
+    gold: Annotated[str | None, Option(metavar="FILE", help="Labelled conversations.")] = None,
+    pred: Annotated[Path | None, Option(help="Predictions for them.")] = None,
+    model: Model = None,
+    features: Annotated[Path | None, Option(help="A store, to score --model on.")] = None,
+    split: Annotated[str | None, Option(help="Default: test of a store, all of --gold.")] = None,
+    against: Annotated[
+        str | None, Option(help="Compare with these predictions, or this model.")
+    ] = None,
+    threshold: Threshold = None,
+    gpu: Gpu = None,
+    as_json: AsJson = False,
+) -> None:
+    """Score predictions or a model, or compare two."""
+    from m3hg import report, workflow
+
+    systems = [system for system in (pred, model) if system]
+    if len(systems) != 1 or bool(gold) == bool(features):
+        raise M3hgError("Give --gold FILE or --features STORE, and --pred FILE or --model DIR.")
+    with Terminal() as terminal:
+        truth, answers = workflow.answers_to_score(
+            [*systems, *filter(None, [against])], gold, features, split, threshold, gpu, terminal
+        )
+    if against:
+        _show(m3hg.compare(truth, answers[0], answers[1]), report.comparison_view, as_json)
+    else:
+        _show(m3hg.evaluate(truth, answers[0]), report.scores_view, as_json)
+
+
+@app.command()
+def info(
+    path: Annotated[str, Argument(help="A store, a model, a corpus's name or any input.")],
+    data: Annotated[Path | None, Option(help="A named corpus's folder.")] = None,
+    media: Media = None,
+    columns: Columns = None,
+    offset: Offset = 0.0,
+    as_json: AsJson = False,
+) -> None:
+    """Describe a store, a model or a corpus."""
+    from m3hg.report import facts_view
+
+    with Terminal() as terminal:
+        names = parse_columns(columns)
+        facts = m3hg.describe(
+            path, data=data, media=media, columns=names, offset=offset, monitor=terminal
+        )
+    _show(facts, facts_view, as_json)
+
+
+@app.command()
+def sweep(
+    features: Features,
+    study: Annotated[str, Option(help="ablation, modalities, k, or a TOML file of a grid.")],
+    seeds: Annotated[int, Option(min=1, help="Runs of each variant.")] = 3,
+    out: Annotated[Path | None, Option(help="Default: sweeps/<store>-<study>.")] = None,
+    config: Config = None,
+    gpu: Gpus = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Fit many variants on one store, and tabulate and plot them."""
+    from m3hg.model.config import load_config
+    from m3hg.report import study_table
+    from m3hg.training.sweep import sweep
+
+    out = out or Path("sweeps") / f"{features.stem}-{Path(study).stem}"
+    with Terminal() as terminal:
+        rows = sweep(
+            features, study, seeds, out, load_config(config), _gpus(gpu), scheduler, terminal
+        )
+    Console().print(study_table(rows))
+    say(f"Wrote tables and plots to {out}.")
+
+
+@app.command()
+def ecsp(
+    features: Features,
+    out: RunFolder = None,
+    context: Annotated[bool, Option(help="Show the emotion classifier earlier turns.")] = True,
+    classifier: Annotated[str, Option(help="A Hugging Face encoder.")] = BERT,
+    reader: Annotated[
+        str, Option(help="A Hugging Face question-answering encoder.")
+    ] = SQUAD_READER,
+    negatives: Annotated[
+        float | None, Option(min=0, help="For each positive. Default: all.")
+    ] = None,
+    context_tokens: Annotated[
+        int, Option(min=16, help="Of the classifier's input.")
+    ] = EcspConfig.context_tokens,
+    tuned_share: Annotated[
+        float, Option(min=0, max=1, help="Of the layers.")
+    ] = EcspConfig.tuned_share,
+    epochs: Annotated[int, Option(min=1)] = EcspConfig.epochs,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1)] = EcspConfig.seed,
+    gpu: Gpu = None,
+    test: ScoreTest = True,
+) -> None:
+    """Train the ECSP baseline for cause spans."""
+    from m3hg.training.ecsp import fit_ecsp
+
+    config = EcspConfig(context, context_tokens, negatives, epochs, tuned_share, seed=seed)
+    with Terminal() as terminal:
+        run = fit_ecsp(features, out, config, classifier, reader, gpu, test, terminal)
+    _show_run(run)
+
+
+@app.command()
+def llm(
+    path: Annotated[str, Argument(help="The conversations. Their text is sent to the endpoint.")],
+    endpoint: Annotated[str, Option(metavar="URL", help="An OpenAI-compatible API.")],
+    model: Annotated[str, Option(help="The endpoint's name for the model.")],
+    examples: Annotated[str, Option(metavar="PATH", help="Labelled conversations for the prompt.")],
+    out: Annotated[Path, Option(help="The predictions, for `evaluate`.")],
+    split: Split = None,
+    shots: Annotated[int, Option(min=0)] = 5,
+    workers: Annotated[int, Option(min=1, help="Requests at once.")] = 4,
+    requests_per_minute: Annotated[float | None, Option(min=0.01)] = None,
+) -> None:
+    """Run the paper's few-shot LLM baseline."""
+    from m3hg import llm, workflow
+
+    with Terminal() as terminal:
+        shown = workflow.read_split(examples, None, terminal)
+        result = llm.predict(
+            workflow.read_split(path, split, terminal),
+            [c for c in shown if c.split == "train"] or shown,
+            out,
+            endpoint=endpoint,
+            model=model,
+            shots=shots,
+            workers=workers,
+            requests_per_minute=requests_per_minute,
+            monitor=terminal,
+        )
+    print(f"{out}: {len(result.conversations):,} conversations")
+
+
+def _gpus(text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(part) for part in text.split(",")]
+    except ValueError:
+        raise M3hgError(f"--gpu {text}: give GPU numbers, such as 0 or 0,1.") from None
+
+
+def _show(facts: dict[str, Any], view: Any, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(facts, indent=2))
+    else:
+        Console().print(view(facts))
+
+
+def _show_run(run: Path) -> None:
+    from m3hg.report.terminal import number_table
+    from m3hg.training.card import headline_table
+
+    facts = ModelFolder(run)
+    headers, *rows = headline_table(facts.scores)
+    Console().print(number_table(headers, rows))
+    for caveat in facts.about["caveats"]:
+        say(caveat)
+    print(f"Saved {run}")
+
+
+def main() -> None:
+    """Run the command, turning anything that the user can put right into one message."""
+    try:
+        app()
+    except M3hgError as error:
+        say(str(error), "red")
+        sys.exit(1)
+    except OSError as error:
+        place = error.filename or "A file"
+        say(
+            f"{place}: {error.strerror or error}. Check the path, its permissions and free space.",
+            "red",
+        )
+        sys.exit(1)

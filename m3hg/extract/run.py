@@ -1,0 +1,284 @@
+"""`m3hg extract`: work out what the store lacks, compute that, and write it.
+
+torch is imported only once there is something to compute, so a rerun answers at once.
+"""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from m3hg import __version__
+from m3hg.batching import by_length, in_chunks
+from m3hg.conversation import MODALITIES, MODALITY_NAMES, Conversation, Utterance
+from m3hg.errors import M3hgError
+from m3hg.executor import Workers, cpu_count
+from m3hg.extract import plan as keys
+from m3hg.extract.imported import import_features
+from m3hg.extract.settings import TAPS, Tuning
+from m3hg.extract.sources import IMPORTED, REGISTERED, Source, default_encoders
+from m3hg.files import digest, replacing
+from m3hg.languages import by_language
+from m3hg.model.folder import ModelFolder, find_model
+from m3hg.monitor import SILENT, Monitor
+from m3hg.store.layout import WORDS, Entry, conversation_to_json
+from m3hg.store.writer import Plan, StoreWriter, writing
+
+SHARD_CHARACTERS = 24_000
+SHARD_CLIPS = 128
+
+
+@dataclass
+class Request:
+    """What the user asked of `extract`, apart from the data."""
+
+    modalities: Sequence[str] = ()  # empty: text, and whatever the media allow
+    encoders: Mapping[str, str] = field(default_factory=dict)  # by modality
+    imports: Mapping[str, Path] = field(default_factory=dict)  # precomputed features, by modality
+    import_ids: Path | None = None
+    frozen: bool = False
+    tuning: Tuning = field(default_factory=Tuning)
+    gpus: Sequence[int] | None = None
+    scheduler: str | None = None
+    devices: Sequence[str] | None = None  # in place of `gpus`, such as two CPU workers
+
+
+def extract(
+    conversations: Sequence[Conversation], out: Path, request: Request, monitor: Monitor = SILENT
+) -> Path:
+    """Bring the store at `out` up to date with `conversations`."""
+    with writing(out) as writer:
+        Extraction(list(conversations), request, writer, monitor).run()
+    return out
+
+
+@dataclass
+class Extraction:
+    conversations: list[Conversation]
+    request: Request
+    writer: StoreWriter
+    monitor: Monitor
+
+    def run(self) -> None:
+        old = self.writer.old
+        self.before: dict[str, Any] = old.provenance if old else {"encoders": {}}
+        self.encoders: dict[str, dict[str, Any]] = {}
+        self.adapter: bytes | None = None
+        self.text_choice: dict[str, Any] = {}
+        self.plan: Plan = {}
+        # Media is planned first, so that a mistake there does not wait behind an hour's tuning.
+        for modality in reversed(self._modalities()):
+            self._plan_text() if modality == "t" else self._plan_media(modality)
+        self._encode()
+
+        records = [conversation_to_json(c) for c in self.conversations]
+        provenance = {
+            "encoders": {m: self.encoders[m] for m in MODALITIES if m in self.encoders},
+            "text_choice": self.text_choice,
+            "languages": self.languages,
+        }
+        content = digest(provenance, records, self.plan)
+        if content == self.before.get("content"):
+            self.monitor.notice(f"{self.writer.path} is up to date.")
+            return
+        if old and old.adapter and (replaced := self.before["text_choice"]["tuning_key"]):
+            self._keep(replaced, old.adapter)  # it took long, and may be wanted again
+        provenance |= {"content": content, "m3hg": __version__}
+        self.writer.finish(records, self.plan, provenance, self.adapter)
+        self._tuned_file(self.text_choice.get("tuning_key")).unlink(missing_ok=True)
+
+    @cached_property
+    def utterances(self) -> list[Utterance]:
+        return [u for conversation in self.conversations for u in conversation.utterances]
+
+    @cached_property
+    def languages(self) -> dict[str, list[str]]:
+        """Each corpus's languages."""
+        corpora = dict.fromkeys(c.corpus for c in self.conversations)
+        return {
+            name: sorted(by_language([c for c in self.conversations if c.corpus == name]))
+            for name in corpora
+        }
+
+    @cached_property
+    def defaults(self) -> dict[str, str]:
+        spoken = {language for found in self.languages.values() for language in found}
+        return default_encoders(set(self.languages), spoken)
+
+    @cached_property
+    def workers(self) -> Workers:
+        from m3hg.hardware import choose_devices
+
+        devices = self.request.devices or choose_devices(self.request.gpus, self.monitor)
+        return Workers(devices, self.request.scheduler)
+
+    def _modalities(self) -> list[str]:
+        """Those asked for that the data allow, and any that the store already has."""
+        request, held = self.request, set(self.before["encoders"])
+        has_clips = any(utterance.clip for utterance in self.utterances)
+        possible = {"t", *request.imports, *held, *("av" if has_clips else "")}
+        asked = {*(request.modalities or MODALITIES), *request.imports}
+        if lacking := [MODALITY_NAMES[m] for m in MODALITIES if m in asked - possible]:
+            advice = "add --media DIR with the clips; text is not redone"
+            if not asked & possible:
+                raise M3hgError(f"No clips were found for {' and '.join(lacking)}: {advice}.")
+            self.monitor.notice(f"No clips, so no {' or '.join(lacking)}. For that, {advice}.")
+        return [m for m in MODALITIES if m in (asked & possible) | held]
+
+    def _plan_media(self, modality: str) -> None:
+        before = self.before["encoders"].get(modality)
+        if file := self.request.imports.get(modality):
+            self._import(modality, file)
+            return
+        if name := self.request.encoders.get(modality):
+            before = asdict(Source.find(name, self.monitor))
+        self.encoders[modality] = before or asdict(Source.find(self.defaults[modality]))
+        self.plan[modality] = keys.media_entries(
+            self.conversations, modality, self.encoders[modality], self.writer.old
+        )
+
+    def _import(self, modality: str, file: Path) -> None:
+        rows = import_features(file, self.request.import_ids, self.conversations)
+        entries = [
+            Entry(digest(problem, row is not None and _hash(row.tobytes())), row, problem)
+            for row, problem in rows
+        ]
+        self.encoders[modality] = asdict(Source(file.name, IMPORTED))
+        self.plan[modality] = [(entry.key, 1) for entry in entries]
+        if new := [entry for entry in entries if not self.writer.has(modality, entry.key)]:
+            self.writer.add({modality: new})
+
+    def _plan_text(self) -> None:
+        request = self.request
+        choice: dict[str, Any] = {
+            "encoder": request.encoders.get("t") or self.defaults["t"],
+            "frozen": request.frozen,
+            "recipe": asdict(request.tuning),
+        }
+        if request.modalities and "t" not in request.modalities:
+            choice = dict(self.before["text_choice"])  # only media is being added
+        if folder := find_model(choice["encoder"], missing_ok=True):
+            model = ModelFolder(folder)
+            source, self.adapter = Source.of(model.text_encoder), model.adapter
+        else:
+            source = Source.find(choice["encoder"], self.monitor)
+        tunable = not choice["frozen"] and source.revision != REGISTERED
+        choice["tuning_key"] = self._tune(source, Tuning(**choice["recipe"])) if tunable else None
+        self.text_choice = choice
+        self.encoders["t"] = asdict(source) | {
+            "adapter": self.adapter and _hash(self.adapter),
+            "taps": 1 if source.revision == REGISTERED else TAPS,
+        }
+        spans = any(t.span for c in self.conversations for t in c.triplets)
+        words = spans and source.revision != REGISTERED
+        self.plan |= keys.text_entries(self.conversations, self.encoders["t"], words)
+
+    def _tune(self, source: Source, recipe: Tuning) -> str | None:
+        """Set `self.adapter` to the tuned one, from an earlier run if possible, and name it."""
+        train, valid = (
+            [c for c in self.conversations if c.split == split and c.labelled]
+            for split in ("train", "valid")
+        )
+        if not train or not valid:
+            return None
+        start = self.adapter and _hash(self.adapter)
+        key = digest(asdict(source), start, asdict(recipe), keys.labels_digest(train + valid))
+        if self.writer.old and self.before["text_choice"].get("tuning_key") == key:
+            self.adapter = self.writer.old.adapter
+        elif self._tuned_file(key).exists():
+            self.adapter = self._tuned_file(key).read_bytes()
+        else:
+            import torch
+
+            from m3hg.extract.backbone import Backbone
+            from m3hg.extract.tuning import tune
+            from m3hg.model.adapter import Adapter
+
+            device = torch.device(self.workers.devices[0])
+            backbone = Backbone(source.folder(self.monitor), device)
+            resumed = Adapter.from_bytes(self.adapter) if self.adapter else None
+            checkpoint = self.writer.work / f"checkpoint-{key}.safetensors"
+            tuned = tune(backbone, train, valid, recipe, resumed, checkpoint, self.monitor)
+            self.adapter = tuned.to_bytes()
+            self._keep(key, self.adapter)
+            checkpoint.unlink(missing_ok=True)
+        return key
+
+    def _tuned_file(self, key: str | None) -> Path:
+        return self.writer.work / f"adapter-{key}.safetensors"
+
+    def _keep(self, key: str, adapter: bytes) -> None:
+        with replacing(self._tuned_file(key)) as scratch:
+            scratch.write_bytes(adapter)
+
+    def _encode(self) -> None:
+        text = [column for column in ("t", WORDS) if column in self.plan]
+        if missing := self._missing(text):
+            sizes = [conversation.characters for conversation in self.conversations]
+            groups = by_length(missing, sizes.__getitem__, SHARD_CHARACTERS)
+            self._run("Text", text, groups, self.conversations, sizes.__getitem__)
+        lacking = {m: set(self._missing([m])) for m in "av" if m in self.plan}
+        both = lacking.get("a", set()) & lacking.get("v", set())  # decoded together
+        for columns, rows in [("av", both), *((m, rows - both) for m, rows in lacking.items())]:
+            if rows:
+                task = " and ".join(MODALITY_NAMES[m] for m in columns).capitalize()
+                chunks = in_chunks(sorted(rows), SHARD_CLIPS)
+                self._run(task, columns, chunks, self.utterances, lambda _: 1)
+
+    def _missing(self, columns: Sequence[str]) -> list[int]:
+        """The entries that some of `columns` lack, one for each key."""
+        first: dict[str, int] = {}
+        for column in columns:
+            for index, (key, _) in enumerate(self.plan[column]):
+                if not self.writer.has(column, key):
+                    first.setdefault(key, index)
+        return sorted(first.values())
+
+    def _run(
+        self,
+        task: str,
+        columns: Sequence[str],
+        groups: Sequence[Sequence[int]],
+        items: Sequence[Any],
+        cost: Callable[[int], int],
+    ) -> None:
+        from m3hg.extract.encoders import Shard, encode_shard, release_encoders
+
+        workers = self.workers
+        sources = {m: Source.of(self.encoders[m]) for m in columns if m != WORDS}
+        for source in sources.values():
+            if source.revision != REGISTERED:
+                source.folder(self.monitor)  # download once, not in each worker
+        decoders = None if workers.scheduler else max(1, cpu_count() // len(workers.devices))
+        adapter = self.adapter if "t" in columns else None
+        shards = (
+            Shard(
+                {column: [self.plan[column][i][0] for i in group] for column in columns},
+                [items[i] for i in group],
+                sources,
+                adapter,
+                decoders,
+                sum(map(cost, group)),
+            )
+            for group in groups
+        )
+        done, total = 0, sum(cost(index) for group in groups for index in group)
+        self.monitor.progress(task, done, total)
+        try:
+            for shard, result in workers.run(encode_shard, shards):
+                self.writer.add(
+                    {
+                        name: [Entry(k, *rows) for k, rows in zip(ids, result[name], strict=True)]
+                        for name, ids in shard.keys.items()
+                    }
+                )
+                done += shard.cost
+                self.monitor.progress(task, done, total)
+        finally:
+            release_encoders()
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

@@ -1,0 +1,1 @@
+"""Which words caused the emotion: our span head, and ECSP as published."""

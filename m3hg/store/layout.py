@@ -1,0 +1,47 @@
+"""The store's layout, which its shards share. docs/architecture.md describes it.
+
+A *column* is a modality's matrix with a row for each utterance, or `words` with a row for each
+word. It is filled by *entries*: runs of rows, each named by a hash of all that it depends on.
+"""
+
+import json
+from dataclasses import asdict
+from typing import NamedTuple
+
+import numpy as np
+
+from m3hg.conversation import Clip, Conversation, Span, Triplet, Utterance
+
+FORMAT = "m3hg-store"
+FORMAT_VERSION = 1
+WORDS = "words"
+NO_KEY = ""  # an entry that nobody needs to compute, such as a turn with no clip
+DTYPES = {"t": np.float16, WORDS: np.float16, "a": np.float32, "v": np.float32}
+
+
+class Entry(NamedTuple):
+    key: str
+    values: np.ndarray | None  # [rows, width], or None for a clip that could not be used
+    problem: str = ""
+
+
+def conversation_to_json(conversation: Conversation) -> str:
+    record = vars(conversation) | {
+        "utterances": [
+            {k: v for k, v in vars(u).items() if v is not None} for u in conversation.utterances
+        ],
+        "triplets": [vars(triplet) for triplet in conversation.triplets],
+    }
+    return json.dumps(record, default=asdict)
+
+
+def conversation_from_json(text: str | bytes) -> Conversation:
+    record = json.loads(text)
+    record["utterances"] = [
+        Utterance(**u | {"clip": Clip(**u["clip"]) if "clip" in u else None})
+        for u in record["utterances"]
+    ]
+    record["triplets"] = [
+        Triplet(**t | {"span": t["span"] and Span(**t["span"])}) for t in record["triplets"]
+    ]
+    return Conversation(**record)

@@ -1,0 +1,161 @@
+"""Writing a store: closed shards first, then a new file that replaces the old one at once.
+
+Nothing is ever appended in place, because HDF5 does not survive being killed while it appends.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import h5py
+import numpy as np
+from filelock import FileLock, Timeout
+
+from m3hg.errors import M3hgError
+from m3hg.files import digest, replacing
+from m3hg.store.layout import DTYPES, FORMAT, FORMAT_VERSION, NO_KEY, Entry
+from m3hg.store.reader import Store, first_rows
+
+Plan = dict[str, list[tuple[str, int]]]  # for each column, its entries' keys and sizes
+
+
+class Place(NamedTuple):
+    """Where an entry's rows are kept."""
+
+    file: Path
+    start: int
+    present: bool
+    problem: str
+
+
+class StoreWriter:
+    """Knows which entries the old store and earlier shards hold, and assembles a store from them."""
+
+    def __init__(self, path: Path, work: Path, old: Store | None) -> None:
+        self.path, self.work, self.old = path, work, old
+        self._places: dict[str, dict[str, Place]] = {name: {} for name in DTYPES}
+        for file in [*([path] if old else []), *sorted(work.glob("shard-*.h5"))]:
+            self._index(file)
+
+    def has(self, column: str, key: str) -> bool:
+        return key == NO_KEY or key in self._places[column]
+
+    def add(self, columns: dict[str, list[Entry]]) -> None:
+        """Keep freshly computed entries, so that a killed run need not compute them again."""
+        name = digest({column: [e.key for e in entries] for column, entries in columns.items()})
+        shard = self.work / f"shard-{name}.h5"
+        with replacing(shard) as scratch, _new_file(scratch) as file:
+            for column, entries in columns.items():
+                rows = [e.values for e in entries if e.values is not None]
+                sizes = [1 if e.values is None else len(e.values) for e in entries]
+                values = _start_column(
+                    file.create_group(column),
+                    [(e.key, size) for e, size in zip(entries, sizes, strict=True)],
+                    [e.values is not None for e in entries],
+                    [e.problem for e in entries],
+                    rows[0].shape[1] if rows else 0,
+                )
+                for entry, start in zip(entries, first_rows(sizes), strict=True):
+                    if entry.values is not None:
+                        values[start : start + len(entry.values)] = entry.values
+        self._index(shard)
+
+    def finish(
+        self, records: Sequence[str], plan: Plan, provenance: dict[str, Any], adapter: bytes | None
+    ) -> None:
+        """Write the store: conversations as JSON `records`, and the entries of `plan` in order."""
+        with replacing(self.path) as scratch, _new_file(scratch) as file:
+            file.attrs.update(
+                format=FORMAT, format_version=FORMAT_VERSION, provenance=json.dumps(provenance)
+            )
+            file.create_dataset("conversations", data=records, dtype=h5py.string_dtype())
+            if adapter:
+                file["adapter"] = np.frombuffer(adapter, dtype=np.uint8)
+            for column, entries in plan.items():
+                self._assemble(file.create_group(column), column, entries)
+        for shard in self.work.glob("shard-*.h5"):
+            shard.unlink()
+
+    def _assemble(self, group: h5py.Group, column: str, entries: list[tuple[str, int]]) -> None:
+        places = [self._places[column].get(key) for key, _ in entries]
+        copies: dict[Path, list[tuple[int, int, int]]] = {}
+        for place, (_, size), to in zip(
+            places, entries, first_rows([size for _, size in entries]), strict=True
+        ):
+            if place and place.present:
+                copies.setdefault(place.file, []).append((place.start, to, size))
+        width = 0
+        if copies:
+            with h5py.File(next(iter(copies)), "r", locking=False) as first:
+                width = first[column]["values"].shape[1]
+        present = [bool(place and place.present) for place in places]
+        values = _start_column(
+            group, entries, present, [p.problem if p else "" for p in places], width
+        )
+        for path, runs in copies.items():
+            with h5py.File(path, "r", locking=False) as source:
+                rows = source[column]["values"]
+                for start, to, size in runs:
+                    values[to : to + size] = rows[start : start + size]
+
+    def _index(self, path: Path) -> None:
+        with h5py.File(path, "r", locking=False) as file:
+            for column in DTYPES.keys() & file.keys():
+                group = file[column]
+                present = np.append(group["present"][:], True)  # for a last entry with no rows
+                for key, start, problem in zip(
+                    group["keys"].asstr()[:],
+                    first_rows(group["sizes"][:]).tolist(),
+                    group["problems"].asstr()[:],
+                    strict=True,
+                ):
+                    if key != NO_KEY:
+                        self._places[column][key] = Place(path, start, present[start], problem)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[StoreWriter]:
+    """Take the sole right to write `path`. Unfinished work waits in `<path>.work`."""
+    work = path.with_name(f"{path.name}.work")
+    with ExitStack() as stack:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            stack.enter_context(FileLock(path.with_name(f".{path.name}.lock"), blocking=False))
+        except Timeout:
+            raise M3hgError(
+                f"{path}: another `m3hg extract` is writing it. Wait for it, or use another --out."
+            ) from None
+        old = stack.enter_context(Store(path)) if path.exists() else None
+        work.mkdir(exist_ok=True)
+        for left_by_a_kill in [*work.glob(".*"), *path.parent.glob(f".{path.name}.*.tmp")]:
+            left_by_a_kill.unlink()
+        try:
+            yield StoreWriter(path, work, old)
+        finally:
+            with suppress(OSError):
+                work.rmdir()  # only if nothing in it is worth keeping
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[h5py.File]:
+    # Through a Python file, a full disk is an ordinary OSError.
+    with path.open("w+b") as raw, h5py.File(raw, "w") as file:
+        yield file
+
+
+def _start_column(
+    group: h5py.Group,
+    entries: list[tuple[str, int]],
+    present: list[bool],
+    problems: list[str],
+    width: int,
+) -> h5py.Dataset:
+    sizes = [size for _, size in entries]
+    group["keys"] = np.array([key for key, _ in entries], dtype="S32")
+    group["sizes"] = sizes
+    group["present"] = np.repeat(present, sizes)
+    group.create_dataset("problems", data=problems, dtype=h5py.string_dtype())
+    dtype = DTYPES[group.name.lstrip("/")]
+    return group.create_dataset("values", (sum(sizes), width), dtype, fillvalue=0)
