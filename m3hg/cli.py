@@ -12,6 +12,7 @@ from typer import Argument, Option
 import m3hg
 from m3hg.annotate.commands import app as annotate
 from m3hg.console import Columns, Media, Offset, Terminal, parse_columns, say
+from m3hg.conversation import MODALITY_NAMES
 from m3hg.errors import M3hgError
 from m3hg.extract.settings import Tuning
 from m3hg.extract.sources import BERT, SQUAD_READER
@@ -101,10 +102,9 @@ def extract(
             monitor=terminal,
         )
     facts = m3hg.describe(store)
-    counts = ", ".join(f"{m} {count:,}" for m, count in facts["modalities"].items())
-    print(
-        f"{store}: {facts['conversations']:,} conversations, {facts['utterances']:,} utterances ({counts})"
-    )
+    counts = ", ".join(f"{MODALITY_NAMES[m]} {n:,}" for m, n in facts["modalities"].items())
+    size = f"{facts['conversations']:,} conversations, {facts['utterances']:,} utterances"
+    print(f"{store}: {size} ({counts})")
 
 
 @app.command()

@@ -41,7 +41,7 @@ class Predictions(list[Prediction]):
         self.inputs = list(inputs)
 
     def render(self, format: str = "json") -> str:
-        """As json, csv, html, semeval1 or semeval2."""
+        """As table, json, csv, html, semeval1 or semeval2."""
         from m3hg.report import render
 
         return render(self, format, self.inputs)
@@ -140,9 +140,9 @@ class Pipeline:
         path = default_model(language)
         if path is None:
             raise M3hgError(
-                f"Conversation {example.id!r} seems to be in the language {language!r}, and the ready "
-                f"models know only {' and '.join(READY_LANGUAGES)}. Fit one on labelled data in it, "
-                "or name a model with --model to go on regardless."
+                f"Conversation {example.id!r} seems to be in the language {language!r}, and the "
+                f"ready models know only {' and '.join(READY_LANGUAGES)}. Fit one on labelled "
+                "data in it, or name a model with --model to go on regardless."
             )
         name = (
             f"the ready model `{language}`" if path.parent == READY else f"the latest fit, {path}"

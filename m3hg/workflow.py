@@ -6,6 +6,7 @@ from typing import Any
 
 from m3hg import datasets
 from m3hg.conversation import MODALITY_NAMES, Conversation
+from m3hg.datasets.folders import is_transcript
 from m3hg.errors import M3hgError
 from m3hg.extract.settings import Tuning
 from m3hg.model.config import FitConfig, load_config, parse_modalities
@@ -173,14 +174,14 @@ def output_format(format: str | None, out: Path | None, source: Path) -> str:
 
     ending = out.suffix.lstrip(".").lower() if out else "table"
     format = (format or {"txt": "table", "htm": "html"}.get(ending, ending)).lower()
-    if format not in ("table", *FORMATS):
+    if format not in FORMATS:
         raise M3hgError(
-            f"There is no format {format!r}. Use --format with one of table, {', '.join(FORMATS)}."
+            f"There is no format {format!r}. Use --format with one of {', '.join(FORMATS)}."
         )
     if out and out.is_dir():
         raise M3hgError(f"{out}: it is a folder. Give --out a file name.")
-    if out and out.exists() and source.exists() and out.samefile(source):
-        raise M3hgError(f"{out}: it is the input, which would be lost. Choose another --out.")
+    if out and (out.resolve() == source.resolve() or is_transcript(out)):
+        raise M3hgError(f"{out}: it is a transcript, which would be lost. Choose another --out.")
     return format
 
 

@@ -1,4 +1,6 @@
 import io
+import json
+import random
 import string
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -68,3 +70,56 @@ def run():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """A labelled table that even the tiny encoder can learn: a letter gives the emotion away."""
+    chance = random.Random(0)
+    cues = {"joy": "zzz", "anger": "qqq", "sadness": "xxx", "neutral": "ooo"}
+    records = []
+    for number in range(60):
+        turns, pairs = [], []
+        for turn in range(1, chance.randint(2, 5) + 1):
+            emotion = chance.choice(list(cues))
+            reason = " ".join(chance.choices(["tea", "rain", "a hat", "the bell"], k=2))
+            text = f"{cues[emotion]} {cues[emotion]} , {reason} ."
+            speaker = chance.choice(["Ada", "Ben"])
+            turns.append(
+                {"utterance_ID": turn, "speaker": speaker, "text": text, "emotion": emotion}
+            )
+            pairs += [[f"{turn}_{emotion}", f"{turn}_{reason}"]] * (emotion != "neutral")
+        records.append(
+            {"conversation_ID": f"c{number}", "conversation": turns, "emotion-cause_pairs": pairs}
+        )
+    folder = tmp_path_factory.mktemp("data") / "cues"
+    folder.mkdir()
+    for split, part in {
+        "train": records[:40],
+        "valid": records[40:50],
+        "test": records[50:],
+    }.items():
+        (folder / f"{split}.json").write_text(json.dumps(part))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def store(run, corpus, tiny_encoder, tmp_path_factory):
+    """`corpus`, extracted with tuning. Copy it before changing it."""
+    path = tmp_path_factory.mktemp("store") / "cues.h5"
+    run("extract", "--dataset", corpus, "--text-encoder", tiny_encoder, "--out", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def quick_config(tmp_path_factory):
+    path = tmp_path_factory.mktemp("config") / "quick.toml"
+    path.write_text("width = 32\nepochs = 3\nlearning_rate = 0.01\n")
+    return path
+
+
+@pytest.fixture(scope="session")
+def model(run, store, quick_config, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs") / "cues"
+    run("fit", "--features", store, "--out", folder, "--config", quick_config)
+    return folder

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from m3hg.console import Columns, Media, Offset, Terminal, parse_columns
 from m3hg.errors import M3hgError
 from m3hg.files import write_text
-from m3hg.monitor import Monitor
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -30,19 +30,7 @@ HOST, PORT = "127.0.0.1", 8000
 SOURCES_SHOWN = 15
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
-Media = Annotated[Path | None, Option(help="The folder of the clips or recordings.")]
-Columns = Annotated[
-    list[str] | None, Option("--column", metavar="OURS=THEIRS", help="Such as text=Dialogue.")
-]
-Offset = Annotated[float, Option(help="Seconds to add to every timestamp.")]
-
-
-class _Notices(Monitor):
-    def notice(self, message: str) -> None:
-        typer.echo(message, err=True)
-
-
-NOTICES = _Notices()
+NOTICES = Terminal()
 
 
 @app.command()
@@ -263,10 +251,7 @@ def _read(
 ) -> list[Conversation]:
     from m3hg.datasets import read
 
-    if malformed := [column for column in columns or [] if "=" not in column]:
-        raise M3hgError(f"--column {malformed[0]}: write OURS=THEIRS, such as text=Dialogue.")
-    renamed = dict(column.split("=", 1) for column in columns or [])
-    return read(path, media=media, columns=renamed or None, offset=offset, monitor=NOTICES)
+    return read(path, media=media, columns=parse_columns(columns), offset=offset, monitor=NOTICES)
 
 
 def _print_links(project: Project, url: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -66,8 +65,8 @@ def export_project(project: Project, out: str | Path, monitor: Monitor = SILENT)
     if unresolved:
         monitor.notice(f"The rest are left out: {reasons}")
     clips = _clips(decided)
-    uses = Counter(clip.path for clip in clips)
-    if lone := [clip for clip in clips if clip.start is not None and uses[clip.path] == 1]:
+    shared = len({clip.path for clip in clips}) < len(clips)
+    if not shared and (lone := [clip for clip in clips if clip.start is not None]):
         monitor.notice(
             f"{len(lone):,} recordings, such as {lone[0].path}, give only one exported turn, so "
             "they will be read whole. Cut them to that turn before you extract."

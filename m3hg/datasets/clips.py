@@ -6,7 +6,6 @@ A reader leaves in `Utterance.clip` only what the transcript says: a file's name
 
 from __future__ import annotations
 
-from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
@@ -100,12 +99,13 @@ class _Joiner:
             for u in conversation.utterances:
                 if u.clip and not isinstance(u.clip, Episode):
                     files[id(u)] = self._locate(Path(u.clip.path.replace("\\", "/")), index)
-        uses = Counter(files.values())
+        # Where turns share a file, the column names recordings. Otherwise each is a turn's own
+        # clip, and any times are those of the programme that it was cut from.
+        are_recordings = len(set(files.values())) < len(files)
         for conversation in self.conversations if files else []:
             for u, cut in zip(conversation.utterances, self._cuts(conversation), strict=True):
                 if file := files.get(id(u)):
-                    # A file that several turns share is a recording; any other is the turn's own.
-                    u.clip = Clip(str(file), *cut) if cut and uses[file] > 1 else Clip(str(file))
+                    u.clip = Clip(str(file), *cut) if cut and are_recordings else Clip(str(file))
         return bool(files)
 
     def _locate(self, written: Path, index: MediaIndex) -> Path:

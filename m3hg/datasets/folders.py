@@ -16,8 +16,10 @@ from m3hg.monitor import SILENT, Monitor
 
 _DEPTH = 3  # corpus/split/series/conversation
 _PAPERWORK = re.compile(r"[.~]|readme|licen[cs]e|requirements", re.IGNORECASE)
-# Our own results: JSON with a probability filled in, or a table with a column of them.
-_RESULT = re.compile(rb'"emotion_probability":\s*\d|\A[^\n{\[]*emotion_probability')
+# Our own results: JSON with a probability filled in, CSV with a column of them, or a table.
+_RESULT = re.compile(
+    rb'"emotion_probability":\s*\d|\A[^\n{\[]*emotion_probability|\AConversation .*\n *# +Speaker '
+)
 # A submission that we wrote, or an input that happens to be indented like one.
 _SUBMISSION = re.compile(rb'(?s)\A\[\n  \{\n    "conversation_ID": .*"emotion": ')
 _HEAD_BYTES = 200_000
@@ -78,6 +80,14 @@ def holds_turns(file: Path, columns: Columns | None) -> bool:
     except M3hgError as error:
         return not isinstance(error, NoTranscriptError) and file.stat().st_size > 0
     return True
+
+
+def is_transcript(file: Path) -> bool:
+    """Whether `file` holds somebody's turns, and is not a result of ours."""
+    ours = (_RESULT, _SUBMISSION)
+    if not _is_candidate(file) or any(_opens_with(file, pattern) for pattern in ours):
+        return False
+    return holds_turns(file, None)
 
 
 def read_corpus_files(

@@ -53,7 +53,8 @@ def media_entries(
             place = (conversation.corpus, str(conversation.id), utterance.turn)
             clip, key = kept.get(place, (None, NO_KEY))
             state = utterance.clip and file_state(Path(utterance.clip.path))
-            if utterance.clip and (state or utterance.clip != clip) and not imported:
+            known = key != NO_KEY and clip in (None, utterance.clip)
+            if utterance.clip and (state or not known) and not imported:
                 key = digest(encoder, asdict(utterance.clip), state)
             entries.append((key, 1))
     return entries

@@ -30,7 +30,7 @@ class ModelFolder:
         self.about = _about(path) or {}
         if not self.about:
             raise M3hgError(
-                f"{path}: no readable {CONFIG} of an m3hg model. Name a folder that `m3hg fit` wrote."
+                f"{path}: no readable m3hg {CONFIG}. Name a folder that `m3hg fit` wrote."
             )
         if (version := self.about["format_version"]) > FORMAT_VERSION:
             raise M3hgError(f"{path}: written by a newer m3hg (format {version}). Upgrade m3hg.")
@@ -84,7 +84,8 @@ def find_model(name: str | Path, missing_ok: bool = False) -> Path | None:
     if Path(name).is_dir():
         return Path(name)  # opening it says what is wrong
     raise M3hgError(
-        f"{name}: no such model. Name a folder that `m3hg fit` wrote, or {' or '.join(READY_LANGUAGES)}."
+        f"{name}: no such model. Name a folder that `m3hg fit` wrote, or "
+        f"{' or '.join(READY_LANGUAGES)}."
     )
 
 

@@ -10,12 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torch_geometric import EdgeIndex
-from torch_geometric.nn import MessagePassing
-from torch_geometric.utils import softmax
 
 from m3hg.conversation import MODALITIES
 from m3hg.model.config import FitConfig
+from m3hg.model.geometric import EdgeIndex, MessagePassing, softmax
 from m3hg.model.graph import META_PATHS, Graph
 from m3hg.model.heads import mlp
 

@@ -1,14 +1,19 @@
 """Choosing an output format."""
 
 from collections.abc import Sequence
+from io import StringIO
+
+from rich.console import Console
 
 from m3hg.conversation import Conversation
 from m3hg.errors import M3hgError
 from m3hg.metrics.matching import Lookup, has_labels, match
 from m3hg.report.page import to_html
 from m3hg.report.records import to_csv, to_json, to_semeval
+from m3hg.report.terminal import conversation_table
 
-FORMATS = ("json", "csv", "html", "semeval1", "semeval2")
+TABLE_WIDTH = 120
+FORMATS = ("table", "json", "csv", "html", "semeval1", "semeval2")
 
 
 def render(
@@ -16,6 +21,11 @@ def render(
 ) -> str:
     """The text of an output file. `csv` and `html` show any labels of `gold` alongside."""
     match format:
+        case "table":
+            console = Console(file=StringIO(), width=TABLE_WIDTH, color_system=None)
+            with console.capture() as captured:
+                console.print(*map(conversation_table, conversations))
+            return captured.get()
         case "json":
             return to_json(conversations)
         case "semeval1" | "semeval2":

@@ -1,4 +1,4 @@
-"""ECSP as published (Guo et al. 2024): classify emotions, then read each earlier turn for a span."""
+"""ECSP as published (Guo et al. 2024): classify emotions, then read each turn for a span."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

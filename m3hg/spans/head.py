@@ -61,7 +61,7 @@ class Question:
 
 
 def questions(features: Features, labelled: Sequence[Conversation]) -> list[Question]:
-    """One for each triplet of `labelled`, the conversations of `features`, whose cause has words."""
+    """One for each triplet whose cause has words. `labelled` lines up with `features`."""
     found = []
     for conversation, first in zip(labelled, features.word_starts, strict=True):
         words = [split_words(u.text) for u in conversation.utterances]

@@ -31,7 +31,7 @@ class Place(NamedTuple):
 
 
 class StoreWriter:
-    """Knows which entries the old store and earlier shards hold, and assembles a store from them."""
+    """Assembles a store from the entries that the old one and the shards hold."""
 
     def __init__(self, path: Path, work: Path, old: Store | None) -> None:
         self.path, self.work, self.old = path, work, old

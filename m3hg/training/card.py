@@ -5,6 +5,7 @@ from typing import Any
 from m3hg.conversation import MODALITY_NAMES
 
 MECAD_TRAIN_CONVERSATIONS = 684
+NAMES = {"m3hg": "M³HG", "ecsp": "ECSP"}
 CORPORA = {
     "ecf": "ECF (Wang et al. 2023): English dialogue from the TV series Friends",
     "semeval": "SemEval-2024 Task 3 (Wang et al. 2024): ECF with cause spans",
@@ -25,7 +26,7 @@ def caveats(corpora: dict[str, int], causes_labelled: bool) -> list[str]:
     if corpora.get("mecad", MECAD_TRAIN_CONVERSATIONS) < MECAD_TRAIN_CONVERSATIONS:
         said.append(
             f"MECAD scores are not like for like with the paper's: this model learned from "
-            f"{corpora['mecad']} of its conversations, the paper's from {MECAD_TRAIN_CONVERSATIONS}."
+            f"{corpora['mecad']} of its conversations, not {MECAD_TRAIN_CONVERSATIONS}."
         )
     if "sample" in corpora:
         said.append("The sample is a toy with generated media: its scores say nothing of accuracy.")
@@ -63,7 +64,7 @@ def model_card(about: dict[str, Any], metrics: dict[str, Any]) -> str:
     terms = "Its makers labelled this data and released it for research only, and so is this model."
     source = "acted TV dialogue" if public else "the conversations above"
     sections = [
-        f"# {'ECSP' if about['kind'] == 'ecsp' else 'M³HG'} model ({', '.join(about['languages'])})",
+        f"# {NAMES[about['kind']]} model ({', '.join(about['languages'])})",
         f"Says who feels what in a conversation and which turn caused it"
         f"{', and which words' if about['spans'] else ''}. "
         "Run it with `m3hg predict PATH --model FOLDER`.",

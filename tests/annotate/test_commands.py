@@ -34,7 +34,7 @@ def test_init_reads_columns_media_and_offset_and_drops_labels(tmp_path):
         "speaker,said,start,end,emotion\nA,Hi,0,1,joy\nB,Oh,1,2,fear"
     )
     (tmp_path / "tape.wav").touch()
-    options = ["--column", "text=said", "--media", tmp_path / "tape.wav", "--offset", 5]
+    options = ["--columns", "text=said", "--media", tmp_path / "tape.wav", "--offset", 5]
     result = annotate(
         "init",
         tmp_path / "p",

@@ -1,0 +1,27 @@
+import pytest
+
+from m3hg.errors import M3hgError
+from m3hg.model.config import PAPER, load_config
+
+
+def test_a_file_changes_its_base(tmp_path):
+    (tmp_path / "c.toml").write_text('\ufeffbase = "paper"\nK = 5\nmodalities = "Audio+T"\n')
+    assert load_config(tmp_path / "c.toml") == PAPER.changed({"k": 5, "modalities": ["t", "a"]})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("kk = 3", "no setting is called 'kk'"),
+        ("k = 0", "1 or more"),
+        ('blend = "no"', "true or false"),
+        ("dropout = nan", "a number from 0"),
+        ("width = 30", "multiple"),
+        ('modalities = "x"', "Choose from t,a,v"),
+        ("k: 3", "line 1"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, text, message):
+    (tmp_path / "c.toml").write_text(text)
+    with pytest.raises(M3hgError, match=f"c.toml.*{message}"):
+        load_config(tmp_path / "c.toml")

@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+import torch
+
+from m3hg.conversation import Conversation, Triplet, Utterance
+from m3hg.model.batch import Labels, Logits, collate
+from m3hg.model.blend import Blend
+from m3hg.model.decoding import Probabilities, choose_threshold, decode, gather_probabilities
+from m3hg.model.losses import focal_loss
+from m3hg.model.segments import UNKNOWN, cut_segments
+
+
+def keys(conversation):
+    return [(t.emotion_turn, t.cause_turn, t.emotion) for t in conversation.triplets]
+
+
+def test_joint_decoding_can_overrule_neutral_and_the_papers_cannot():
+    conversation = Conversation(1, [Utterance(1, "A", "")])
+    beliefs = Probabilities([np.array([0.5, 0.4, 0, 0, 0.1, 0, 0])], [np.array([0.9])], [0])
+    joint = decode(conversation, beliefs, 0.3)
+    assert keys(joint) == [(1, 1, "anger")] and joint.utterances[0].emotion == "anger"
+    assert joint.triplets[0].probability == pytest.approx(0.36)
+    assert decode(conversation, beliefs, 0.37).utterances[0].emotion == "neutral"
+    assert keys(decode(conversation, beliefs, 0.3, joint=False)) == []
+
+
+def test_labels_survive_the_windows_of_a_long_conversation():
+    turns = [Utterance(t, "AB"[t % 2], "", "joy") for t in range(1, 301)]
+    triplets = [
+        Triplet(t, c, "joy") for t in range(1, 301) for c in (t - 14, t + 9) if 0 < c <= 300
+    ]
+    gold = [Conversation(1, turns, triplets, causes_labelled=True)]
+    segments = cut_segments(gold)
+    _, labels = collate(segments, torch.device("cpu"))
+    perfect = Logits(torch.eye(7)[labels.emotion] * 20, labels.cause, labels.pair * 20.0 - 10)
+    beliefs = gather_probabilities(segments, [perfect])
+    threshold, score = choose_threshold(gold, beliefs)
+    assert score == pytest.approx(100)
+    assert keys(decode(gold[0], beliefs[0], threshold)) == keys(gold[0])
+
+
+def test_focal_loss_is_equation_10_and_skips_unknown_labels():
+    logits = torch.tensor([[0.2, 0.8], [0.5, 0.5]]).log()
+    loss = focal_loss(logits, torch.tensor([1, UNKNOWN]), 2, torch.tensor([1.0, 3.0]))
+    assert loss.tolist() == pytest.approx([-3 * 0.2**2 * np.log(0.8)])
+
+
+def test_the_blend_cools_an_overconfident_opinion_and_ignores_noise():
+    torch.manual_seed(0)
+    truth = Logits(torch.randn(4000, 7) * 2, torch.zeros(0), torch.randn(4000) * 2)
+    emotions = torch.distributions.Categorical(logits=truth.emotion).sample()
+    labels = Labels(emotions, truth.cause, truth.pair.sigmoid().bernoulli().long())
+    blend = Blend(2)
+    blend.fit([Logits(*(4 * t for t in truth)), Logits(*map(torch.randn_like, truth))], labels)
+    torch.testing.assert_close(blend.weights, torch.tensor([[0.25, 0]] * 2), atol=0.08, rtol=0)

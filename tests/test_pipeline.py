@@ -1,0 +1,56 @@
+import json
+
+import pandas as pd
+import pytest
+
+import m3hg
+
+TURNS = [("Ada", "zzz zzz, tea rain."), ("Ben", "qqq qqq, a hat tea.")]
+
+
+@pytest.fixture(scope="module")
+def pipeline(model):
+    return m3hg.Pipeline(model)
+
+
+def test_every_kind_of_input_gives_the_same_answer_in_silence(pipeline, tmp_path, capfd):
+    frame = pd.DataFrame(TURNS, columns=["Speaker", "Text"])
+    frame.to_csv(tmp_path / "1.csv", index=False)
+    results = [
+        pipeline(source) for source in (TURNS, frame, tmp_path / "1.csv", m3hg.read(tmp_path))
+    ]
+    assert all(result[0].triplets == results[0][0].triplets for result in results)
+    assert [u.emotion for u in results[0][0].utterances] == ["joy", "anger"]
+    assert json.loads(results[0].render())[0]["triplets"][0]["span"]["text"] == "tea rain"
+    assert "anger" in results[0]._repr_html_()
+    assert capfd.readouterr() == ("", "")
+
+
+def test_labels_never_reach_a_prediction(pipeline, corpus):
+    labelled = m3hg.read(corpus / "test.json")
+    assert pipeline(labelled) == pipeline([c.without_labels() for c in labelled])
+
+
+def test_a_higher_threshold_keeps_a_subset(pipeline):
+    low, high = (pipeline(TURNS * 3, threshold=t)[0].triplets for t in (0.0001, 0.6))
+    assert len(high) < len(low) and high == [t for t in low if t.probability >= 0.6]
+
+
+def test_one_turn_empty_turns_and_2000_turns_are_all_answered(pipeline):
+    assert len(pipeline(TURNS[:1])[0].triplets) == 1
+    blank = m3hg.Conversation(1, [m3hg.Utterance(1, "", ""), m3hg.Utterance(2, "", "?!")])
+    spans = {t.cause_turn: t.span for t in pipeline(blank, threshold=1e-12)[0].triplets}
+    assert spans[1] is None and spans[2].text in "?!"
+    (long,) = pipeline(TURNS * 1000)
+    assert [u.turn for u in long.utterances] == list(range(1, 2001))
+    assert all(u.emotion and u.modality_weights for u in long.utterances)
+    with pytest.raises(m3hg.M3hgError, match="no turns"):
+        pipeline(m3hg.Conversation(1, []))
+
+
+def test_a_text_model_says_that_it_ignores_media(model, sample):
+    class Notices(m3hg.Monitor, list):
+        notice = list.append
+
+    m3hg.Pipeline(model, monitor=(notices := Notices()))(sample[0])
+    assert any("reads text only" in notice for notice in notices)
