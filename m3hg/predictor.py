@@ -15,6 +15,7 @@ from m3hg.monitor import Monitor, report_problems
 from m3hg.store import Features
 from m3hg.store.layout import DTYPES, WORDS
 from m3hg.store.reader import first_rows
+from m3hg.training.card import NO_CAUSES
 from m3hg.training.fitted import Fitted
 
 CHARACTERS_AT_ONCE = 12_000  # keeps memory flat however many conversations there are
@@ -28,6 +29,8 @@ class Predictor:
 
             self.ecsp = Ecsp.load(folder, device)
             return
+        if not folder.about["finds_causes"]:
+            monitor.notice(NO_CAUSES)
         self.fitted = Fitted.load(folder, device)
         sources = {m: Source.of(encoder) for m, encoder in folder.about["encoders"].items()}
         self.encoders = Encoders(sources, folder.adapter, str(device))

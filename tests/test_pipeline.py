@@ -1,9 +1,13 @@
 import json
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 import m3hg
+from m3hg.extract.run import Request, extract
+from m3hg.model.adapter import Adapter
+from m3hg.store import Store
 
 TURNS = [("Ada", "zzz zzz, tea rain."), ("Ben", "qqq qqq, a hat tea.")]
 
@@ -54,3 +58,26 @@ def test_a_text_model_says_that_it_ignores_media(model, sample):
 
     m3hg.Pipeline(model, monitor=(notices := Notices()))(sample[0])
     assert any("reads text only" in notice for notice in notices)
+
+
+def test_a_model_that_saw_no_causes_invents_none(store, tmp_path):
+    with Store(store) as opened:
+        emotions_only = [
+            replace(c, triplets=[], causes_labelled=False) for c in opened.conversations
+        ]
+        encoder = opened.provenance["encoders"]["t"]["name"]
+    extract(emotions_only, tmp_path / "s.h5", Request(encoders={"t": encoder}, frozen=True))
+    model = m3hg.fit(tmp_path / "s.h5", tmp_path / "m", width=32, epochs=2, learning_rate=0.01)
+    (answer,) = m3hg.Pipeline(model)(TURNS, threshold=0.001)
+    assert [u.emotion for u in answer.utterances] == ["joy", "anger"] and not answer.triplets
+
+
+def test_tuning_goes_on_from_a_fitted_model(corpus, model, tmp_path):
+    path = m3hg.extract_features(
+        corpus, tmp_path / "s.h5", text_encoder=model, tuning=m3hg.Tuning(epochs=1)
+    )
+    with Store(path) as store:
+        record = Adapter.from_bytes(store.adapter).record
+    best_before = max(epoch["score"] for epoch in record["start"]["history"])
+    assert record["history"][0]["epoch"] == 0
+    assert record["history"][0]["score"] == pytest.approx(best_before, abs=2)

@@ -74,7 +74,7 @@ class Extraction:
         self._encode()
 
         records = [conversation_to_json(c) for c in self.conversations]
-        provenance = {
+        provenance: dict[str, Any] = {
             "encoders": {m: self.encoders[m] for m in MODALITIES if m in self.encoders},
             "text_choice": self.text_choice,
             "languages": self.languages,

@@ -27,6 +27,7 @@ from m3hg.monitor import SILENT, Monitor
 
 NAMELESS_EVERY = 16  # one conversation in so many hides its speakers, as subtitles do
 FEWEST_STEPS = 60  # a small corpus gets more epochs, up to four times as many
+GOING_ON_RATE = 0.5  # of the learning rates, when there is an adapter to spoil
 LONG_OPERATIONS = 1e13
 USUAL_EFFICIENCY = 0.7  # of the matrix-multiply rate
 
@@ -56,7 +57,7 @@ def tune(
         backbone.adapter.load_state_dict(start.updates)
     training = _examples(backbone, train, hide_speakers=True)
     validation = _examples(backbone, valid, hide_speakers=False)
-    epochs = _plan(training, train, recipe)
+    epochs = _plan(training, train, recipe, fewest_steps=0 if start else FEWEST_STEPS)
     tokens = sum(len(e.tokens) for epoch in epochs for batch in epoch for e in batch)
     warn_if_long(backbone, tokens, tuned=top - frozen, monitor=monitor)
     if frozen:
@@ -85,10 +86,14 @@ def tune(
     if not start:
         with torch.no_grad():
             heads.standardise.measure(torch.cat([pooled(batch) for batch in epochs[0][:8]]))
+    care = GOING_ON_RATE if start else 1.0
     history = Trainer(
         "Tuning",
         nn.ModuleList([backbone, heads]),
-        [(backbone.adapter, recipe.learning_rate), (heads, recipe.head_learning_rate)],
+        [
+            (backbone.adapter, care * recipe.learning_rate),
+            (heads, care * recipe.head_learning_rate),
+        ],
         loss,
         validate,
         seed=recipe.seed,
@@ -146,12 +151,15 @@ def _run_frozen_layers(
 
 
 def _plan(
-    examples: list[Example], conversations: Sequence[Conversation], recipe: Tuning
+    examples: list[Example],
+    conversations: Sequence[Conversation],
+    recipe: Tuning,
+    fewest_steps: int,
 ) -> list[list[list[Example]]]:
     random = np.random.default_rng(recipe.seed)
     examples = balanced(examples, lambda e: conversations[e.segment.conversation].corpus)
     steps = sum(len(e.tokens) for e in examples) / recipe.tokens_per_step
-    count = min(max(recipe.epochs, math.ceil(FEWEST_STEPS / steps)), 4 * recipe.epochs)
+    count = min(max(recipe.epochs, math.ceil(fewest_steps / steps)), 4 * recipe.epochs)
     return [
         by_length(examples, lambda e: len(e.tokens), recipe.tokens_per_step, random)
         for _ in range(count)

@@ -32,7 +32,7 @@ class FitConfig:
     pair_interactions: bool = True
     joint_decoding: bool = True  # with cross-entropy; off means the paper's focal losses
     blend: bool = True  # weigh the graph against the tuning heads, and calibrate
-    text_dropout: float = 0.25  # share of conversations that train on audio and video alone
+    modality_dropout: float = 0.4  # share of conversations that train without text or media
     # Optimisation
     focal_gamma: float = 2.0
     epochs: int = 8
@@ -68,7 +68,7 @@ PAPER = FitConfig(
     pair_interactions=False,
     joint_decoding=False,
     blend=False,
-    text_dropout=0.0,
+    modality_dropout=0.0,
     epochs=12,
     learning_rate=3e-4,
     weight_decay=0.01,

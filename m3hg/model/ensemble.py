@@ -1,5 +1,6 @@
 """Stage 2 as a whole: the graph, the tuning heads beside it, and the blend of their opinions."""
 
+import torch
 from torch import Tensor, nn
 
 from m3hg.model.batch import Logits, Turns
@@ -29,5 +30,8 @@ class Ensemble(nn.Module):
             opinions.append(self.tuning_heads(inputs.values["t"], turns))
         if self.listens_alone:
             no_text = inputs.present | {"t": inputs.present["t"] & False}
-            opinions.append(self.network(Inputs(inputs.values, no_text), turns)[0])
+            alone, _ = self.network(Inputs(inputs.values, no_text), turns)
+            heard = torch.stack([*no_text.values()]).any(dim=0)  # else the full graph stands in
+            masks = heard[:, None], heard, heard[turns.pairs[0]]
+            opinions.append(Logits(*map(torch.where, masks, alone, logits)))
         return opinions, shares

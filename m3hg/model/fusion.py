@@ -83,10 +83,8 @@ class NodeAttention(MessagePassing):
         source, slot = slots.edges.as_tensor()
         by_head = h.unflatten(1, (self.heads, -1))  # [senders, heads, width / heads]
         halves = torch.einsum("nhd,sphd->snph", by_head, self.a).flatten(1, 2)
-        scores = sum(
-            half.index_select(0, node * len(META_PATHS) + slots.edge_path)
-            for half, node in zip(halves, (slots.edge_target, source), strict=True)
-        )
+        own = halves[0].index_select(0, slots.edge_target * len(META_PATHS) + slots.edge_path)
+        scores = own + halves[1].index_select(0, source * len(META_PATHS) + slots.edge_path)
         alpha = softmax(F.leaky_relu(scores, 0.2), slot, num_nodes=len(slots.crowded_starts))
         # propagate_type: (h: Tensor, alpha: Tensor, starts: Tensor)
         return self.propagate(slots.edges, h=by_head, alpha=alpha, starts=slots.crowded_starts)

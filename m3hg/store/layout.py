@@ -6,7 +6,7 @@ word. It is filled by *entries*: runs of rows, each named by a hash of all that 
 
 import json
 from dataclasses import asdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ FORMAT = "m3hg-store"
 FORMAT_VERSION = 1
 WORDS = "words"
 NO_KEY = ""  # an entry that nobody needs to compute, such as a turn with no clip
-DTYPES = {"t": np.float16, WORDS: np.float16, "a": np.float32, "v": np.float32}
+DTYPES: dict[str, Any] = {"t": np.float16, WORDS: np.float16, "a": np.float32, "v": np.float32}
 
 
 class Entry(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Any
 from m3hg.conversation import MODALITY_NAMES
 
 MECAD_TRAIN_CONVERSATIONS = 684
+NO_CAUSES = "This model gives emotions only, because its training data had no causes."
 NAMES = {"m3hg": "M³HG", "ecsp": "ECSP"}
 CORPORA = {
     "ecf": "ECF (Wang et al. 2023): English dialogue from the TV series Friends",
@@ -20,7 +21,7 @@ COLUMNS = {
 }
 
 
-def caveats(corpora: dict[str, int], causes_labelled: bool) -> list[str]:
+def caveats(corpora: dict[str, int], finds_causes: bool) -> list[str]:
     """What must be said wherever this model's scores are shown."""
     said = []
     if corpora.get("mecad", MECAD_TRAIN_CONVERSATIONS) < MECAD_TRAIN_CONVERSATIONS:
@@ -30,8 +31,8 @@ def caveats(corpora: dict[str, int], causes_labelled: bool) -> list[str]:
         )
     if "sample" in corpora:
         said.append("The sample is a toy with generated media: its scores say nothing of accuracy.")
-    if not causes_labelled:
-        said.append("The training data had emotions but no causes, so none were learned from it.")
+    if not finds_causes:
+        said.append(NO_CAUSES)
     return said
 
 

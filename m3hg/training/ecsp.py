@@ -83,7 +83,8 @@ def fit_ecsp(
         "classifier": _train(
             "Emotion classifier",
             model.classifier,
-            *(emotion_rows(model.classifier, part) for part in (train, valid)),
+            emotion_rows(model.classifier, train),
+            emotion_rows(model.classifier, valid),
             lambda logits: (int(logits.argmax()),),
             work / f"classifier-{key}.safetensors",
             monitor,
@@ -91,7 +92,8 @@ def fit_ecsp(
         "reader": _train(
             "Reader",
             model.reader,
-            *(reader_rows(model.reader, part, config) for part in (train, valid)),
+            reader_rows(model.reader, train, config),
+            reader_rows(model.reader, valid, config),
             lambda logits: answer[:2] if (answer := best_answer(logits))[2] >= 0.5 else EMPTY,
             work / f"reader-{key}.safetensors",
             monitor,

@@ -85,7 +85,7 @@ def describe_training(kind: str, store: Store) -> dict[str, Any]:
         name: sum(c.corpus == name for c in train)
         for name in dict.fromkeys(c.corpus for c in train)
     }
-    languages = store.provenance["languages"]
+    languages, finds_causes = store.provenance["languages"], any(c.triplets for c in train)
     return {
         "kind": kind,
         "created": datetime.now(UTC).isoformat(timespec="milliseconds"),
@@ -94,7 +94,8 @@ def describe_training(kind: str, store: Store) -> dict[str, Any]:
         "languages": sorted({language for name in corpora for language in languages[name]}),
         "corpora": corpora,
         "toy": set(corpora) == {"sample"},
-        "caveats": caveats(corpora, any(c.causes_labelled for c in train)),
+        "caveats": caveats(corpora, finds_causes),
+        "finds_causes": finds_causes,
     }
 
 

@@ -12,11 +12,12 @@ from m3hg.batching import balanced, in_chunks
 from m3hg.conversation import EMOTIONS, MODALITIES, MODALITY_NAMES
 from m3hg.errors import M3hgError
 from m3hg.model.adapter import Adapter
-from m3hg.model.batch import Logits, collate
+from m3hg.model.batch import IGNORED_LOGIT, Logits, collate
 from m3hg.model.config import FitConfig
 from m3hg.model.decoding import choose_threshold, gather_probabilities, validation_score
 from m3hg.model.ensemble import Ensemble
 from m3hg.model.losses import balancing_factors, likelihood_loss, paper_loss
+from m3hg.model.network import Inputs
 from m3hg.model.segments import UNKNOWN, Segment, cut_segments
 from m3hg.model.trainer import History, Trainer
 from m3hg.monitor import SILENT, Monitor
@@ -24,6 +25,7 @@ from m3hg.store import Features, Store
 from m3hg.training.fitted import Fitted, read_inputs
 
 FEWEST_STEPS = 200  # a small corpus gets more epochs, up to five times as many
+TEXT_DROPPED_SHARE = 0.75  # of the conversations that lose a modality
 STATISTICS_SEGMENTS = 500  # enough to standardise by
 
 
@@ -71,9 +73,8 @@ def fit_graph(
     def loss(batch: Sequence[Segment]) -> Tensor:
         turns, labels = collate(batch, device, emotional_rows_only=joint)
         inputs = read_inputs(train, batch, config.modalities, device)
-        if ensemble.listens_alone:
-            kept = (torch.rand(len(batch)) >= config.text_dropout).numpy().repeat(turns.lengths)
-            inputs.present["t"] = torch.from_numpy(kept).to(device)
+        if "t" in config.modalities and len(config.modalities) > 1:
+            _drop_modalities(inputs, turns.lengths, config.modality_dropout)
         logits, _ = network(inputs, turns)
         if alphas is None:
             return likelihood_loss(logits, labels)
@@ -109,6 +110,8 @@ def fit_graph(
     fitted.round_to_half()
     beliefs = gather_probabilities(validation, blended())
     fitted.threshold, _ = choose_threshold(valid.conversations, beliefs, joint)
+    if not any(conversation.triplets for conversation in train.conversations):
+        ensemble.blend.pair_bias.fill_(IGNORED_LOGIT)  # an untrained pair head would invent causes
     return fitted, history
 
 
@@ -135,6 +138,15 @@ def _standardise(fitted: Fitted, train: Features, segments: list[Segment]) -> No
         sample = having[:: math.ceil(len(having) / STATISTICS_SEGMENTS)]
         values, real = read_inputs(train, sample, [m], fitted.device)
         encoder.standardise.measure(values[m][real[m], -encoder.features :])  # type: ignore[union-attr,operator]
+
+
+def _drop_modalities(inputs: Inputs, lengths: list[int], share: float) -> None:
+    """Hide some conversations' text, so that media is learned, and others' media, as users may."""
+    chance = torch.rand(len(lengths)).repeat_interleave(torch.tensor(lengths))
+    no_text = chance < share * TEXT_DROPPED_SHARE
+    no_media = ~no_text & (chance < share)
+    for m, present in inputs.present.items():
+        present &= ~(no_text if m == "t" else no_media).to(present.device)
 
 
 def _plan(

@@ -147,7 +147,8 @@ def _distinct(
 ) -> tuple[dict[str, FitConfig], dict[str, str]]:
     """Each variant's config, and a note on each that cannot differ from another on this store."""
     configs: dict[str, FitConfig] = {}
-    notes, first_of = {}, {}
+    notes: dict[str, str] = {}
+    first_of: dict[object, str] = {}
     for name, settings in variants.items():
         asked = base.changed(settings, source)
         config = replace(
