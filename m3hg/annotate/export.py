@@ -10,6 +10,7 @@ from typing import Any
 from m3hg.annotate.project import Project, relative_path
 from m3hg.annotate.voting import Outcome, outcome_of
 from m3hg.conversation import SPLITS, Clip, Conversation, Span, Triplet, Utterance
+from m3hg.datasets.clips import recordings_among
 from m3hg.errors import M3hgError
 from m3hg.files import write_text
 from m3hg.monitor import SILENT, Monitor
@@ -65,8 +66,8 @@ def export_project(project: Project, out: str | Path, monitor: Monitor = SILENT)
     if unresolved:
         monitor.notice(f"The rest are left out: {reasons}")
     clips = _clips(decided)
-    shared = len({clip.path for clip in clips}) < len(clips)
-    if not shared and (lone := [clip for clip in clips if clip.start is not None]):
+    cut = recordings_among([Path(clip.path) for clip in clips])
+    if lone := [clip for clip in clips if clip.start is not None and Path(clip.path) not in cut]:
         monitor.notice(
             f"{len(lone):,} recordings, such as {lone[0].path}, give only one exported turn, so "
             "they will be read whole. Cut them to that turn before you extract."

@@ -6,6 +6,7 @@ A reader leaves in `Utterance.clip` only what the transcript says: a file's name
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
@@ -38,6 +39,15 @@ def attach_media(
         raise M3hgError(joiner.explain_mismatch())
     if not joined and (joiner.index.files if folder else transcript.stem in joiner.index):
         monitor.notice(f"{joiner.explain_mismatch()} Only the text is used.")
+
+
+def recordings_among(files: list[Path]) -> set[Path]:
+    """Of the files that turns name, those to cut by time: shared ones, or all if most turns share.
+
+    Any other is a turn's own clip, whose times are those of the programme that it came from.
+    """
+    shared = {file: uses for file, uses in Counter(files).items() if uses > 1}
+    return set(files if 2 * sum(shared.values()) > len(files) else shared)
 
 
 class _Joiner:
@@ -99,13 +109,11 @@ class _Joiner:
             for u in conversation.utterances:
                 if u.clip and not isinstance(u.clip, Episode):
                     files[id(u)] = self._locate(Path(u.clip.path.replace("\\", "/")), index)
-        # Where turns share a file, the column names recordings. Otherwise each is a turn's own
-        # clip, and any times are those of the programme that it was cut from.
-        are_recordings = len(set(files.values())) < len(files)
+        recordings = recordings_among(list(files.values()))
         for conversation in self.conversations if files else []:
             for u, cut in zip(conversation.utterances, self._cuts(conversation), strict=True):
                 if file := files.get(id(u)):
-                    u.clip = Clip(str(file), *cut) if cut and are_recordings else Clip(str(file))
+                    u.clip = Clip(str(file), *cut) if cut and file in recordings else Clip(str(file))
         return bool(files)
 
     def _locate(self, written: Path, index: MediaIndex) -> Path:

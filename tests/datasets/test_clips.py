@@ -55,9 +55,12 @@ def test_clip_column(write, files, clips):
     assert clips() == clips(path) == ["z.wav", "sub/y.wav", "gone/z.wav", None]
 
 
-def test_only_a_shared_file_is_cut(write, clips):
-    write("chat.csv", "text,clip,start,end\na,r.mp4,1,2\nb,r.mp4,3,4\nc,own.mp4,5,6\n")
-    assert clips() == [("r.mp4", 1, 2), ("r.mp4", 3, 4), "own.mp4"]
+def test_shared_files_are_cut_and_so_are_the_rest_where_most_turns_share(write, clips):
+    table = "text,clip,start,end\na,r.mp4,1,2\nb,r.mp4,3,4\nc,s.mp4,5,6\n"
+    write("chat.csv", table)
+    assert clips() == [("r.mp4", 1, 2), ("r.mp4", 3, 4), ("s.mp4", 5, 6)]
+    write("chat.csv", table + "d,t.mp4,7,8\n")
+    assert clips() == [("r.mp4", 1, 2), ("r.mp4", 3, 4), "s.mp4", "t.mp4"]
 
 
 def test_recording_with_offset_and_open_ends(write, clips):
