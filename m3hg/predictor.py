@@ -46,11 +46,12 @@ class Predictor:
         sizes = [conversation.characters for conversation in conversations]
         results: dict[int, Conversation] = {}
         problems: list[str] = []
+        done, total = 0, sum(sizes)
         for group in by_length(range(len(sizes)), sizes.__getitem__, CHARACTERS_AT_ONCE):
-            self.monitor.progress("Predicting", sum(sizes[i] for i in results), sum(sizes))
             features = self._features([conversations[i] for i in group], modalities, problems)
             results.update(zip(group, self.fitted.predict(features, threshold), strict=True))
-        self.monitor.progress("Predicting", sum(sizes), sum(sizes))
+            done += sum(sizes[index] for index in group)
+            self.monitor.progress("Predicting", done, total)
         report_problems(problems, self.monitor)
         return [results[index] for index in range(len(conversations))]
 

@@ -113,7 +113,9 @@ class _Joiner:
         for conversation in self.conversations if files else []:
             for u, cut in zip(conversation.utterances, self._cuts(conversation), strict=True):
                 if file := files.get(id(u)):
-                    u.clip = Clip(str(file), *cut) if cut and file in recordings else Clip(str(file))
+                    u.clip = (
+                        Clip(str(file), *cut) if cut and file in recordings else Clip(str(file))
+                    )
         return bool(files)
 
     def _locate(self, written: Path, index: MediaIndex) -> Path:

@@ -75,6 +75,8 @@ class StoreWriter:
                 file["adapter"] = np.frombuffer(adapter, dtype=np.uint8)
             for column, entries in plan.items():
                 self._assemble(file.create_group(column), column, entries)
+            if self.old:
+                self.old.file.close()  # Windows cannot replace an open file
         for shard in self.work.glob("shard-*.h5"):
             shard.unlink()
 

@@ -62,12 +62,14 @@ def model_card(about: dict[str, Any], metrics: dict[str, Any]) -> str:
     data = [
         f"- {CORPORA.get(name, name)}; {n:,} conversations" for name, n in about["corpora"].items()
     ]
-    terms = "Its makers labelled this data and released it for research only, and so is this model."
+    if about["spans"] and "ecf" in public:
+        data.append("- ECF's cause spans are those of SemEval-2024 Task 3 (Wang et al. 2024)")
+    terms = "The corpora's makers labelled them. They, and so this model, are for research only."
     source = "acted TV dialogue" if public else "the conversations above"
     sections = [
         f"# {NAMES[about['kind']]} model ({', '.join(about['languages'])})",
-        f"Says who feels what in a conversation and which turn caused it"
-        f"{', and which words' if about['spans'] else ''}. "
+        "Says who feels what in a conversation, and which turn "
+        f"{'and words ' if about['spans'] else ''}caused it. "
         "Run it with `m3hg predict PATH --model FOLDER`.",
         "## Encoders\n\n" + "\n".join(encoders),
         "## Training data\n\n" + "\n".join(data),

@@ -1,0 +1,59 @@
+"""Files from format version 1 open whole, and mean what they meant. Never regenerate them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import m3hg
+from m3hg.model.folder import READY, READY_LANGUAGES, ModelFolder
+
+V1 = Path(__file__).parent / "fixtures" / "v1"
+
+
+@pytest.fixture
+def v1(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(V1, tmp_path / "v1"))  # the encoder's path is relative
+    return json.loads(Path("predictions.json").read_bytes())
+
+
+def assert_same(predictions, records):
+    for prediction, record in zip(predictions, records, strict=True):
+        for part, items in prediction.to_dict().items():
+            for item, expected in zip(items, record[part], strict=True) if part != "id" else []:
+                assert item.pop("span", None) == expected.get("span")
+                assert item == pytest.approx({k: expected[k] for k in item}, abs=0.03)
+
+
+def test_a_model_predicts_as_it_did_from_text_and_from_its_store(v1):
+    assert any(record["triplets"] for record in v1)
+    assert_same(m3hg.Pipeline("model")(m3hg.read("predictions.json")), v1)
+    assert_same(m3hg.predict_store("model", "store.h5", "test"), v1)
+
+
+def test_a_store_can_still_be_fitted(v1):
+    assert m3hg.describe("store.h5")["splits"] == {"train": 40, "valid": 10, "test": 10}
+    assert m3hg.describe(m3hg.fit("store.h5", width=8, epochs=1))["spans"]
+
+
+@pytest.mark.parametrize("language", READY_LANGUAGES)
+def test_a_ready_model_is_whole_small_and_pinned(language):
+    import torch
+
+    from m3hg.extract.sources import PINNED
+    from m3hg.training.fitted import Fitted
+
+    folder = ModelFolder(READY / language)
+    assert Fitted.load(folder, torch.device("cpu")).ensemble.tuning_heads
+    assert folder.describe()["megabytes"] <= 15 and language in folder.about["languages"]
+    assert PINNED[folder.text_encoder["name"]] == folder.text_encoder["revision"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("example", ["dinner", "wanfan"])
+def test_the_ready_models_understand_the_examples(example, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (answer,) = m3hg.Pipeline()(Path(__file__).parents[1] / "examples" / example)
+    assert [u.emotion for u in answer.utterances[:2]] == ["joy", "surprise"]
+    assert (2, 1) in [(t.emotion_turn, t.cause_turn) for t in answer.triplets]
