@@ -1,5 +1,7 @@
 """The `m3hg` command: arguments and printing only. Heavy libraries load inside commands."""
 
+import atexit
+import gc
 import json
 import sys
 from pathlib import Path
@@ -331,6 +333,9 @@ def _show_run(run: Path) -> None:
 
 def main() -> None:
     """Run the command, turning anything that the user can put right into one message."""
+    # Importing torch makes a million lasting objects, which the collector would keep rescanning.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except M3hgError as error:
