@@ -62,20 +62,14 @@ def _feeling(utterance: Utterance) -> Text:
     return Text.assemble(emotion_text(utterance.emotion), _chance(utterance.emotion_probability))
 
 
-def _causes(triplets: Sequence[Triplet]) -> Table:
-    """A line a cause, with long words wrapped under themselves."""
-    grid = Table.grid(padding=(0, 1, 0, 0))
-    grid.add_column(no_wrap=True)
-    grid.add_column(overflow="fold")
-    for triplet in triplets:
-        own = triplet.cause_turn == triplet.emotion_turn
-        place = "this turn" if own else f"turn {triplet.cause_turn}"
-        words = f"“{shorten(triplet.span.text, 60)}”" if triplet.span else ""
-        grid.add_row(
-            Text.assemble(place, _chance(triplet.probability)),
-            plain(words, COLOURS[triplet.emotion]),
-        )
-    return grid
+def _cause(triplet: Triplet) -> Text:
+    own = triplet.cause_turn == triplet.emotion_turn
+    line = Text.assemble(
+        "this turn" if own else f"turn {triplet.cause_turn}", _chance(triplet.probability)
+    )
+    if triplet.span:
+        line.append(plain(f" “{shorten(triplet.span.text, 60)}”", COLOURS[triplet.emotion]))
+    return line
 
 
 def conversation_table(conversation: Conversation) -> RenderableType:
@@ -89,7 +83,7 @@ def conversation_table(conversation: Conversation) -> RenderableType:
     causes = causes_by_turn(conversation)
     for u, pieces in zip(conversation.utterances, highlights(conversation), strict=True):
         marked = (plain(words, f"underline {COLOURS[e]}" if e else "") for words, e in pieces)
-        because = _causes(causes[u.turn]) if u.turn in causes else ""
+        because = Text("\n").join(map(_cause, causes.get(u.turn, [])))
         table.add_row(str(u.turn), plain(u.speaker), Text.assemble(*marked), _feeling(u), because)
     return titled(f"Conversation {conversation.id}", table)
 

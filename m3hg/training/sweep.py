@@ -16,7 +16,7 @@ from m3hg.errors import M3hgError
 from m3hg.executor import Workers, cpu_count
 from m3hg.files import digest, write_text
 from m3hg.hardware import choose_devices
-from m3hg.metrics import triplet_scores
+from m3hg.metrics import evaluate
 from m3hg.model.config import FitConfig, load_config, read_toml
 from m3hg.model.graph import active_paths
 from m3hg.monitor import SILENT, Monitor
@@ -111,7 +111,7 @@ def fit_and_score(run: Run, device: str) -> dict[str, Any]:
     store, started = _open_store(run.store, run.content), time.perf_counter()
     fitted, history = fit_graph(store, run.config, torch.device(device))
     scores = {
-        name: triplet_scores(part.conversations, fitted.predict(part))
+        name: evaluate(part.conversations, fitted.predict(part))
         for name, part in scored_splits(store, test=True).items()
     }
     curve = [{"epoch": h["epoch"], "loss": h["loss"], "valid_f1_6avg": h["score"]} for h in history]
