@@ -46,10 +46,7 @@ def fit(
         splits = scored_splits(store, score_test)
         adapter = store.adapter if "t" in fitted.config.modalities else None
         metrics = {
-            "scores": {
-                name: evaluate(part.conversations, fitted.predict(part))
-                for name, part in splits.items()
-            },
+            "scores": {name: _scores(fitted, part, store) for name, part in splits.items()},
             "tuning_heads_alone": _heads_alone(fitted, splits),
             "blend": fitted.ensemble.blend.weights.tolist(),
             "history": history,
@@ -104,6 +101,13 @@ def save(
 ) -> None:
     notes = {folder.METRICS: json.dumps(metrics) + "\n", folder.CARD: model_card(about, metrics)}
     folder.save_model(out, about, weights, notes)
+
+
+def _scores(fitted: Fitted, part: Features, store: Store) -> dict[str, Any]:
+    scores = evaluate(part.conversations, fitted.predict(part))
+    if len(store.provenance["languages"]) > 1:  # name the corpus even where a split has just one
+        scores.setdefault("corpora", {part.conversations[0].corpus: dict(scores)})
+    return scores
 
 
 def _heads_alone(fitted: Fitted, splits: dict[str, Features]) -> dict[str, Any]:
