@@ -77,7 +77,7 @@ def test_a_csv_reads_back_as_a_labelled_transcript(chat, tmp_path):
 
 
 def test_refusals(chat):
-    with pytest.raises(M3hgError, match="Choose one of json, csv"):
+    with pytest.raises(M3hgError, match="Choose one of table, json, csv"):
         render([chat], "xml")
     with pytest.raises(M3hgError, match="3 turns in the gold data"):
         render([chat], "csv", gold=[replace(chat, utterances=chat.utterances[:3])])
