@@ -73,7 +73,8 @@ def sweep(
             raise M3hgError(f"{features}: its valid split has no causes to score. Label some.")
         configs, notes = _distinct(variants, base, usable_modalities(store), str(study))
         content = store.provenance["content"]
-        for line in [*notes.values(), *describe_training("m3hg", store)["caveats"]]:
+        said = [f"{name} {note}" for name, note in notes.items()]
+        for line in said + describe_training("m3hg", store)["caveats"]:
             monitor.notice(line)
     runs = {
         (name, seed): Run(features.resolve(), content, replace(config, seed=config.seed + seed))
@@ -165,7 +166,7 @@ def _distinct(
         configs[name] = configs.get(twin, config)
         if twin != name:
             reason = f"the store has no {lacking}" if lacking else "it leaves the graph as it is"
-            notes[name] = f"{name} cannot differ from {twin} here: {reason}."
+            notes[name] = f"cannot differ from {twin} here: {reason}."
         elif lacking:
-            notes[name] = f"{name} runs without {lacking}, which the store lacks."
+            notes[name] = f"runs without {lacking}, which the store lacks."
     return configs, notes
