@@ -18,6 +18,8 @@ COLUMNS = {
     "emotion_f1": "Emotion F1",
     "strict_f1": "Strict span F1",
     "proportional_f1": "Proportional span F1",
+    "strict_characters": "Strict (characters)",
+    "proportional_characters": "Proportional (characters)",
 }
 
 
@@ -36,10 +38,23 @@ def caveats(corpora: dict[str, int], finds_causes: bool) -> list[str]:
     return said
 
 
+def _fairest(scores: dict[str, Any]) -> dict[str, Any]:
+    """SemEval's token rules score ordinarily typed text near zero, so that goes by characters."""
+    by_character = scores.get("spans", {}).get("by_character")
+    if not by_character:
+        return scores
+    others = {
+        key: value for key, value in scores.items() if key.removesuffix("_f1") not in by_character
+    }
+    return others | {
+        f"{kind}_characters": of["weighted"]["f1"] for kind, of in by_character.items()
+    }
+
+
 def headline_table(scores: dict[str, Any]) -> list[list[str]]:
     """The main figures for each split and, where there are several, each corpus. Header first."""
     rows = {
-        f"{corpus} {split}".strip(): of
+        f"{corpus} {split}".strip(): _fairest(of)
         for split, overall in scores.items()
         for corpus, of in overall.get("corpora", {"": overall}).items()
     }
