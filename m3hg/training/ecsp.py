@@ -18,8 +18,9 @@ from m3hg.extract.sources import Source
 from m3hg.extract.tuning import warn_if_long
 from m3hg.files import digest
 from m3hg.hardware import choose_device
-from m3hg.metrics import evaluate
+from m3hg.metrics import evaluate, triplet_scores
 from m3hg.model import folder
+from m3hg.model.decoding import above
 from m3hg.model.losses import focal_loss
 from m3hg.model.trainer import History, Trainer
 from m3hg.monitor import SILENT, Monitor
@@ -99,8 +100,12 @@ def fit_ecsp(
             monitor,
         ),
     }
+    answers = {name: model.predict(gold, 0.0, monitor) for name, gold in splits.items()}
+    if config.negatives is not None:
+        model.threshold = corrected_threshold(splits["valid"], answers["valid"])
     scores = {
-        name: evaluate(gold, model.predict(gold, monitor=monitor)) for name, gold in splits.items()
+        name: evaluate(gold, [above(c, model.threshold) for c in answers[name]])
+        for name, gold in splits.items()
     }
     about |= {
         "encoders": {part: asdict(source) for part, source in sources.items()},
@@ -112,6 +117,15 @@ def fit_ecsp(
     save(out, about, {folder.WEIGHTS: weights}, {"scores": scores, "history": history})
     shutil.rmtree(work, ignore_errors=True)
     return out
+
+
+def corrected_threshold(gold: Sequence[Conversation], answers: Sequence[Conversation]) -> float:
+    """A reader that saw too few negatives answers too readily, so it needs more than even odds."""
+
+    def score(threshold: float) -> float:
+        return triplet_scores(gold, [above(c, threshold) for c in answers])["f1_6avg"]
+
+    return max(torch.arange(0, 6, 0.25).sigmoid().tolist(), key=score)
 
 
 def emotion_rows(classifier: EmotionClassifier, conversations: Sequence[Conversation]) -> list[Row]:
