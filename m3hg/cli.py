@@ -1,6 +1,7 @@
 """The `m3hg` command: arguments and printing only. Heavy libraries load inside commands."""
 
 import atexit
+import errno
 import gc
 import json
 import sys
@@ -13,11 +14,12 @@ from typer import Argument, Option
 
 import m3hg
 from m3hg.annotate.commands import app as annotate
-from m3hg.console import Columns, Media, Offset, Terminal, parse_columns, say
+from m3hg.console import Columns, Media, Offset, Terminal, parse_columns, say, stopping_at_ctrl_c
 from m3hg.conversation import MODALITY_NAMES
 from m3hg.errors import M3hgError
 from m3hg.extract.settings import Tuning
 from m3hg.extract.sources import BERT, SQUAD_READER
+from m3hg.files import check_writable
 from m3hg.model.folder import ModelFolder
 from m3hg.spans.settings import EcspConfig
 
@@ -153,6 +155,8 @@ def predict(
     from m3hg import report, workflow
 
     format = workflow.output_format(format, out, path)
+    if out:
+        check_writable(out)
     with Terminal() as terminal:
         pipeline = m3hg.Pipeline(model, gpu=gpu, monitor=terminal)
         conversations = pipeline.read(
@@ -337,14 +341,13 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        app()
+        with stopping_at_ctrl_c():
+            app()
     except M3hgError as error:
         say(str(error), "red")
         sys.exit(1)
     except OSError as error:
-        place = error.filename or "A file"
-        say(
-            f"{place}: {error.strerror or error}. Check the path, its permissions and free space.",
-            "red",
-        )
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = "Make room and run this again" if full else "Check the path and its permissions"
+        say(f"{error.filename or 'A file'}: {error.strerror or error}. {remedy}.", "red")
         sys.exit(1)

@@ -1,10 +1,16 @@
 """The terminal: notices and progress on stderr, and the options that commands share."""
 
+import os
 import re
+import signal
+import sys
 import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from types import TracebackType
-from typing import Annotated
+from types import FrameType
+from typing import Annotated, Any, NoReturn
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TimeRemainingColumn
@@ -15,6 +21,7 @@ from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
 LOG_SECONDS = 30  # between progress lines where stderr is a file
+INTERRUPTED = 128 + signal.SIGINT  # the exit code
 
 Media = Annotated[Path | None, Option(help="A folder of clips or recordings, or one recording.")]
 Columns = Annotated[
@@ -42,6 +49,43 @@ def say(message: str, style: str = "", console: Console | None = None) -> None:
     (console or Console(stderr=True)).print(Text(lines, style), soft_wrap=True)
 
 
+@contextmanager
+def stopping_at_ctrl_c() -> Iterator[None]:
+    """Make Ctrl-C end the command quietly, wherever it lands.
+
+    An import may swallow KeyboardInterrupt or abort on it, and a finaliser, of which h5py runs
+    thousands, prints it and goes on. There we leave at once, which every writer survives.
+    """
+    pressed = False
+
+    def leave() -> NoReturn:
+        Console(stderr=True).show_cursor()
+        os._exit(INTERRUPTED)
+
+    def interrupt(_: int, frame: FrameType | None) -> None:
+        nonlocal pressed
+        callers = (caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame))
+        if pressed or any(name.startswith("<frozen importlib") for name in callers):
+            leave()
+        pressed = True
+        raise KeyboardInterrupt
+
+    def unraisable(details: Any) -> None:
+        leave() if pressed else usual_hook(details)
+
+    usual_handler, usual_hook = signal.getsignal(signal.SIGINT), sys.unraisablehook
+    if usual_handler != signal.SIG_IGN:  # as it is for a script's background job
+        signal.signal(signal.SIGINT, interrupt)
+    sys.unraisablehook = unraisable
+    try:
+        yield
+    finally:
+        if pressed:  # whatever a library made of it
+            sys.exit(INTERRUPTED)
+        signal.signal(signal.SIGINT, usual_handler)
+        sys.unraisablehook = usual_hook
+
+
 class Terminal(Monitor):
     """Bars with the time left or, where stderr is a file, a line now and then."""
 
@@ -64,7 +108,7 @@ class Terminal(Monitor):
     def __enter__(self) -> "Terminal":
         return self
 
-    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         if self.bars.live.is_started:
             self.bars.stop()
 

@@ -117,11 +117,18 @@ def _snapshot(name: str, revision: str | None, monitor: Monitor) -> Path:
 
 def _fingerprint(folder: Path) -> str:
     """A hash of blocks spread through each file: quick, and unchanged by copying."""
+    from safetensors import SafetensorError, safe_open
+
     if not (folder / "config.json").is_file() or not any(folder.glob("*.safetensors")):
         raise M3hgError(
             f"{folder}: an encoder folder needs config.json and safetensors weights. "
             "Save it with `save_pretrained`."
         )
+    for weights in folder.glob("*.safetensors"):
+        try:
+            safe_open(weights, "numpy")
+        except SafetensorError:
+            raise M3hgError(f"{weights}: cut short or damaged. Copy it again.") from None
     hashed, block = hashlib.sha256(), 1 << 16
     for path in sorted(p for kind in [*_SMALL_FILES, "*.safetensors"] for p in folder.glob(kind)):
         size = path.stat().st_size

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 import numpy as np
+import safetensors.torch
 import torch
-from safetensors import safe_open
-from safetensors.torch import save_file
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 from m3hg.errors import M3hgError
@@ -53,8 +53,7 @@ class Trainer(Generic[Item]):
             for epoch, batches in enumerate(epochs, start=1)
             for index, batch in enumerate(batches)
         ]
-        if self.checkpoint and self.checkpoint.exists():
-            self._resume(self.checkpoint)
+        if self.checkpoint and self.checkpoint.exists() and self._resume(self.checkpoint):
             self.monitor.notice(f"{self.task}: resuming at step {self.step} of {len(steps)}.")
         elif self.start_competes:
             self._end_epoch(0)
@@ -136,14 +135,18 @@ class Trainer(Generic[Item]):
             kept = {"weight": weight, "average": self.average[index], "best": self.best[index]}
             for kind, tensor in (kept | self.optimiser.state[weight]).items():
                 tensors[f"{index}.{kind}"] = tensor.detach()
-        with replacing(path) as scratch:
-            save_file(
-                tensors, scratch, {"state": json.dumps([self.step, self.history, self.losses])}
-            )
+        state = json.dumps([self.step, self.history, self.losses])
+        with replacing(path) as scratch:  # `save_file` would not raise OSError on a full disk
+            scratch.write_bytes(safetensors.torch.save(tensors, {"state": state}))
 
-    def _resume(self, path: Path) -> None:
+    def _resume(self, path: Path) -> bool:
+        try:
+            saved = safe_open(path, "pt")
+        except SafetensorError:
+            self.monitor.notice(f"{path}: it is damaged, so this starts from the beginning.")
+            return False
         state = self.optimiser.state_dict()
-        with safe_open(path, "pt") as saved:
+        with saved:
             self.step, self.history, self.losses = json.loads(saved.metadata()["state"])
             indices = range(len(self.weights))
             kept = {"weight": self.weights, "average": self.average, "best": self.best}
@@ -155,6 +158,7 @@ class Trainer(Generic[Item]):
                 for i in indices
             }
         self.optimiser.load_state_dict(state)
+        return True
 
 
 def _copy(sources: Sequence[Tensor], into: Sequence[Tensor]) -> None:

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -54,22 +55,33 @@ class Store:
         self.path = Path(path)
         if not self.path.is_file():
             raise M3hgError(f"{path}: no such store. Make one with `m3hg extract`.")
+        with self._refusing_damage(), ExitStack() as on_failure:
+            # Stores are replaced, never edited, so readers need no lock.
+            self.file = on_failure.enter_context(h5py.File(path, "r", locking=False))
+            about = self.file.attrs
+            if str(about.get("format")) != FORMAT:
+                raise M3hgError(
+                    f"{path}: not an m3hg store. Name a file that `m3hg extract` wrote."
+                )
+            if (version := about["format_version"]) > FORMAT_VERSION:
+                raise M3hgError(
+                    f"{path}: written by a newer m3hg (format {version}). Upgrade m3hg."
+                )
+            self.provenance: dict[str, Any] = json.loads(about["provenance"])
+            self.file.visit(lambda _: None)  # HDF5 notices a short file, but not a blank end
+            on_failure.pop_all()
+
+    @contextmanager
+    def _refusing_damage(self) -> Iterator[None]:
         try:
-            self.file = h5py.File(path, "r", locking=False)  # stores are replaced, never edited
-        except OSError as error:
+            yield
+        except PermissionError:
+            raise M3hgError(f"{self.path}: you may not read it. Check its permissions.") from None
+        except (OSError, KeyError, RuntimeError, ValueError) as error:  # h5py raises all of these
             raise M3hgError(
-                f"{path}: not a store, or cut short. Move it away and run `m3hg extract` again."
+                f"{self.path}: not a store, or cut short or damaged. "
+                "Copy it again, or move it away and run `m3hg extract` again."
             ) from error
-        about = dict(self.file.attrs)
-        if about.get("format") != FORMAT:
-            self.file.close()
-            raise M3hgError(f"{path}: not an m3hg store. Name a file that `m3hg extract` wrote.")
-        if about["format_version"] > FORMAT_VERSION:
-            self.file.close()
-            raise M3hgError(
-                f"{path}: written by a newer m3hg (format {about['format_version']}). Upgrade m3hg."
-            )
-        self.provenance: dict[str, Any] = json.loads(about["provenance"])
 
     def __enter__(self) -> "Store":
         return self
@@ -79,7 +91,8 @@ class Store:
 
     @cached_property
     def conversations(self) -> list[Conversation]:
-        return [conversation_from_json(record) for record in self.file["conversations"][:]]
+        with self._refusing_damage():
+            return [conversation_from_json(record) for record in self.file["conversations"][:]]
 
     @property
     def adapter(self) -> bytes | None:

@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 
 import h5py
 import numpy as np
-from filelock import FileLock, Timeout
 
 from m3hg.errors import M3hgError
-from m3hg.files import digest, replacing
+from m3hg.files import check_writable, digest, holding, remove_abandoned_scratch, replacing
 from m3hg.store.layout import DTYPES, FORMAT, FORMAT_VERSION, NO_KEY, Entry
 from m3hg.store.reader import Store, first_rows
 
@@ -36,8 +35,16 @@ class StoreWriter:
     def __init__(self, path: Path, work: Path, old: Store | None) -> None:
         self.path, self.work, self.old = path, work, old
         self._places: dict[str, dict[str, Place]] = {name: {} for name in DTYPES}
-        for file in [*([path] if old else []), *sorted(work.glob("shard-*.h5"))]:
-            self._index(file)
+        if old:
+            self._index(path)
+            self._drop_tuning_files(old.provenance)
+        for shard in sorted(work.glob("shard-*.h5")):
+            try:
+                useful = self._index(shard)
+            except (OSError, KeyError):  # damaged, so it is computed again
+                useful = False
+            if not useful:
+                shard.unlink()
 
     def has(self, column: str, key: str) -> bool:
         return key == NO_KEY or key in self._places[column]
@@ -79,6 +86,12 @@ class StoreWriter:
                 self.old.file.close()  # Windows cannot replace an open file
         for shard in self.work.glob("shard-*.h5"):
             shard.unlink()
+        self._drop_tuning_files(provenance)
+
+    def _drop_tuning_files(self, provenance: dict[str, Any]) -> None:
+        """The checkpoint and the copy of an adapter that the store holds have served their turn."""
+        for file in self.work.glob(f"*-{provenance['text_choice'].get('tuning_key')}.safetensors"):
+            file.unlink()
 
     def _assemble(self, group: h5py.Group, column: str, entries: list[tuple[str, int]]) -> None:
         places = [self._places[column].get(key) for key, _ in entries]
@@ -102,7 +115,9 @@ class StoreWriter:
                 for start, to, size in runs:
                     values[to : to + size] = rows[start : start + size]
 
-    def _index(self, path: Path) -> None:
+    def _index(self, path: Path) -> bool:
+        """Note where the entries in `path` are, and say whether any was new."""
+        found = {}
         with h5py.File(path, "r", locking=False) as file:
             for column in DTYPES.keys() & file.keys():
                 group = file[column]
@@ -113,25 +128,28 @@ class StoreWriter:
                     group["problems"].asstr()[:],
                     strict=True,
                 ):
-                    if key != NO_KEY:
-                        self._places[column][key] = Place(path, start, present[start], problem)
+                    if not self.has(column, key):
+                        found[column, key] = Place(path, start, present[start], problem)
+        for (column, key), place in found.items():
+            self._places[column][key] = place
+        return bool(found)
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[StoreWriter]:
     """Take the sole right to write `path`. Unfinished work waits in `<path>.work`."""
-    work = path.with_name(f"{path.name}.work")
+    check_writable(path)
+    real = path.resolve()
+    work = real.with_name(f"{real.name}.work")
     with ExitStack() as stack:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            stack.enter_context(FileLock(path.with_name(f".{path.name}.lock"), blocking=False))
-        except Timeout:
+        if not stack.enter_context(holding(real.with_name(f".{real.name}.lock"))):
             raise M3hgError(
                 f"{path}: another `m3hg extract` is writing it. Wait for it, or use another --out."
-            ) from None
+            )
         old = stack.enter_context(Store(path)) if path.exists() else None
         work.mkdir(exist_ok=True)
-        for left_by_a_kill in [*work.glob(".*"), *path.parent.glob(f".{path.name}.*.tmp")]:
+        remove_abandoned_scratch(real)
+        for left_by_a_kill in work.glob(".*.tmp"):
             left_by_a_kill.unlink()
         try:
             yield StoreWriter(path, work, old)

@@ -14,7 +14,7 @@ import torch
 from m3hg.conversation import MODALITY_NAMES
 from m3hg.errors import M3hgError
 from m3hg.executor import Workers, cpu_count
-from m3hg.files import digest, write_text
+from m3hg.files import check_writable, digest, write_text
 from m3hg.hardware import choose_devices
 from m3hg.metrics import evaluate
 from m3hg.model.config import FitConfig, load_config, read_toml
@@ -68,6 +68,8 @@ def sweep(
         raise M3hgError(
             f"{study}: {len(variants) * seeds:,} runs. Keep a study within {MAX_RUNS:,}."
         )
+    for folder in (out, out / "runs"):
+        check_writable(folder)
     with Store(features) as store:
         if not any(c.triplets for c in labelled_split(store, "valid").conversations):
             raise M3hgError(f"{features}: its valid split has no causes to score. Label some.")
@@ -86,11 +88,10 @@ def sweep(
         return out / "runs" / f"{run.name}.json"
 
     distinct = list(dict.fromkeys(runs.values()))
-    waiting = [run for run in distinct if not file_of(run).exists()]
+    waiting = [run for run in distinct if not _kept(file_of(run))]
     devices = choose_devices(gpus, monitor)
     if devices == ["cpu"]:  # small models run faster side by side than on several threads each
         devices *= max(1, min(cpu_count(), len(waiting)))
-    (out / "runs").mkdir(parents=True, exist_ok=True)
     done = len(distinct) - len(waiting)
     monitor.progress("Runs", done, len(distinct))
     for run, result in Workers(devices, scheduler).run(fit_and_score, waiting):
@@ -99,7 +100,7 @@ def sweep(
         monitor.progress("Runs", done, len(distinct))
     rows = [
         {"variant": name, "settings": variants[name], "note": notes.get(name, "")}
-        | json.loads(file_of(runs[name, seed]).read_bytes())
+        | _kept(file_of(runs[name, seed]))
         for name in variants
         for seed in range(seeds)
     ]
@@ -118,6 +119,14 @@ def fit_and_score(run: Run, device: str) -> dict[str, Any]:
     curve = [{"epoch": h["epoch"], "loss": h["loss"], "valid_f1_6avg": h["score"]} for h in history]
     seconds = time.perf_counter() - started
     return {"seed": run.config.seed, "seconds": seconds, "history": curve, "test": None} | scores
+
+
+def _kept(file: Path) -> dict[str, Any]:
+    """A finished run's result. Empty if its file is missing or cut short, so it is run again."""
+    try:
+        return json.loads(file.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
 
 
 @lru_cache(maxsize=1)
