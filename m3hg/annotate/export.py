@@ -9,8 +9,8 @@ from typing import Any
 
 from m3hg.annotate.project import Project, relative_path
 from m3hg.annotate.voting import Outcome, outcome_of
-from m3hg.conversation import SPLITS, Clip, Conversation, Span, Triplet, Utterance
-from m3hg.datasets.clips import recordings_among
+from m3hg.conversation import SPLITS, Conversation, Span, Triplet, Utterance
+from m3hg.datasets.pairs import PAIRS
 from m3hg.errors import M3hgError
 from m3hg.files import write_text
 from m3hg.monitor import SILENT, Monitor
@@ -65,13 +65,6 @@ def export_project(project: Project, out: str | Path, monitor: Monitor = SILENT)
     )
     if unresolved:
         monitor.notice(f"The rest are left out: {reasons}")
-    clips = _clips(decided)
-    cut = recordings_among([Path(clip.path) for clip in clips])
-    if lone := [clip for clip in clips if clip.start is not None and Path(clip.path) not in cut]:
-        monitor.notice(
-            f"{len(lone):,} recordings, such as {lone[0].path}, give only one exported turn, so "
-            "they will be read whole. Cut them to that turn before you extract."
-        )
     return [*files, out / REPORT]
 
 
@@ -148,7 +141,7 @@ def _mecad(decided: list[_Decided], out: Path) -> Json:
 
 def _semeval(decided: list[_Decided], _: Path) -> list[Json]:
     """A cause quotes its words, as in subtask 1, or else is only its turn, as in subtask 2."""
-    paths = {Path(clip.path) for clip in _clips(decided)}
+    paths = {Path(u.clip.path) for one in decided for u in one.conversation.utterances if u.clip}
     names_are_unique = len({path.stem for path in paths}) == len(paths)
 
     def turn(u: Utterance) -> Json:
@@ -167,20 +160,16 @@ def _semeval(decided: list[_Decided], _: Path) -> list[Json]:
         {
             "conversation_ID": one.conversation.id,
             "conversation": [turn(u) for u in one.conversation.utterances],
-            "emotion-cause_pairs": [pair(t) for t in one.conversation.triplets],
+            PAIRS: [pair(t) for t in one.conversation.triplets],
         }
         for one in decided
     ]
 
 
-def _clips(decided: list[_Decided]) -> list[Clip]:
-    return [u.clip for one in decided for u in one.conversation.utterances if u.clip]
-
-
 def _media(utterance: Utterance, key: str, out: Path) -> Json:
     """A turn's file, relative to the export, and its seconds: in the recording, if it is cut."""
     clip = utterance.clip
-    timed = clip if clip and clip.start is not None else utterance
+    key, timed = ("recording", clip) if clip and clip.start is not None else (key, utterance)
     fields = {key: clip and relative_path(clip.path, out), "start": timed.start, "end": timed.end}
     return {name: value for name, value in fields.items() if value is not None}
 

@@ -57,5 +57,6 @@ def labels_of(conversation: Conversation) -> dict[int, Label]:
         label = labels.setdefault(triplet.emotion_turn, Label())
         label.emotion = triplet.emotion
         span = triplet.span
-        label.causes.setdefault(triplet.cause_turn, (span.start, span.end) if span else None)
+        words = (span.start, span.end) if span and span.end else None  # empty: not in the turn
+        label.causes.setdefault(triplet.cause_turn, words)
     return labels

@@ -15,7 +15,7 @@ EMOTION_KEYS = dict(zip(EMOTIONS, "nadfjsu", strict=True))
 COMMAND_KEYS = "cwmzy"  # cause, words, take what is offered, undo, redo
 RESERVED_NAMES = (  # the built-in items, and the fields beside which an export puts an item
     *("emotion", "causes", "cause_words", "turn", "speaker", "utterance", "utterance_name"),
-    *("video", "start", "end", "annotator_name", "adjudicated", "model_assisted"),
+    *("video", "recording", "start", "end", "annotator_name", "adjudicated", "model_assisted"),
 )
 
 

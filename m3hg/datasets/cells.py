@@ -6,6 +6,7 @@ import datetime
 import math
 import re
 import unicodedata
+from contextlib import suppress
 
 from m3hg.conversation import EMOTIONS
 
@@ -63,14 +64,32 @@ def identifier(value: object) -> int | str:
     return int(whole[1]) if whole else text
 
 
+def json_id(value: object) -> int | str:
+    """An id of its own type, so that results give it back as it came. Only 2.0 becomes 2."""
+    return value if isinstance(value, int | str) else identifier(value)
+
+
 def emotion(value: object) -> str | None:
     """One of the seven emotions, or None where there is no label."""
     name = folded(value)
-    if name in _NO_VALUE:
+    if name in _NO_VALUE - {"none"}:  # which may mean neutral
         return None
     if name not in _EMOTION_OF:
-        raise ValueError(f"{quoted(value)} is not an emotion. Use one of {', '.join(EMOTIONS)}")
+        raise ValueError(
+            f"{quoted(value)} is not an emotion. "
+            f"Use one of {', '.join(EMOTIONS)}, or leave the turn unlabelled"
+        )
     return _EMOTION_OF[name]
+
+
+def probability(value: object) -> float | None:
+    """A number from 0 to 1, or None where there is none."""
+    if is_blank(value):
+        return None
+    with suppress(ValueError):
+        if 0 <= (number := float(as_text(value))) <= 1:
+            return number
+    raise ValueError(f"{quoted(value)} is not a probability. Give a number from 0 to 1")
 
 
 def causes(value: object) -> list[int | str]:

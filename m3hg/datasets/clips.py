@@ -1,7 +1,7 @@
 """Joining turns to their media: by name or by timestamp, never by position.
 
-A reader leaves in `Utterance.clip` only what the transcript says: a file's name as written, or an
-`Episode`. `attach_media` turns that, or the turn's name or number, into a path.
+A reader leaves in `Utterance.clip` only what the transcript says: a file's name as written, a
+`Recording` or an `Episode`. `attach_media` turns that, or the turn's name or number, into a path.
 """
 
 from __future__ import annotations
@@ -12,7 +12,8 @@ from pathlib import Path
 
 from m3hg.conversation import Clip, Conversation, Utterance
 from m3hg.datasets import ecf, meld
-from m3hg.datasets.media import Episode, MediaIndex, is_media, media_in, media_under
+from m3hg.datasets.media import Episode, MediaIndex, Recording, is_media, media_in, media_under
+from m3hg.datasets.numbering import source_number
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
@@ -41,7 +42,7 @@ def attach_media(
         monitor.notice(f"{joiner.explain_mismatch()} Only the text is used.")
 
 
-def recordings_among(files: list[Path]) -> set[Path]:
+def _recordings_among(files: list[Path]) -> set[Path]:
     """Of the files that turns name, those to cut by time: shared ones, or all if most turns share.
 
     Any other is a turn's own clip, whose times are those of the programme that it came from.
@@ -109,13 +110,13 @@ class _Joiner:
             for u in conversation.utterances:
                 if u.clip and not isinstance(u.clip, Episode):
                     files[id(u)] = self._locate(Path(u.clip.path.replace("\\", "/")), index)
-        recordings = recordings_among(list(files.values()))
+        stated = {id(u) for u in self.turns if isinstance(u.clip, Recording)}
+        shared = _recordings_among([file for turn, file in files.items() if turn not in stated])
         for conversation in self.conversations if files else []:
             for u, cut in zip(conversation.utterances, self._cuts(conversation), strict=True):
                 if file := files.get(id(u)):
-                    u.clip = (
-                        Clip(str(file), *cut) if cut and file in recordings else Clip(str(file))
-                    )
+                    is_cut = id(u) in stated or file in shared
+                    u.clip = Clip(str(file), *cut) if cut and is_cut else Clip(str(file))
         return bool(files)
 
     def _locate(self, written: Path, index: MediaIndex) -> Path:
@@ -170,7 +171,7 @@ class _Joiner:
         turns = conversation.utterances
         index = self.own.get(conversation.id, self.index)
         is_own = conversation.id in self.own or len(self.conversations) == 1
-        numbers = [u.turn if u.source_id is None else u.source_id for u in turns]
+        numbers = [source_number(u) for u in turns]
         is_lone = len(index.files) == 1 and not any(number in index for number in numbers[1:])
         if is_own and is_lone and _is_timed(turns):
             return self._from_recording([conversation], index.files[0])

@@ -28,7 +28,8 @@ _ALIASES = {
     "start": _times("start", "begin") + " onset 开始 开始时间",
     "end": _times("end", "stop") + " 结束 结束时间",
     "clip": "clip clipname clipfile clippath audiofile audiopath videofile videopath mediafile "
-    "audio video media recording",
+    "audio video media",
+    "recording": "recording",
     "emotion": "emotion emotionlabel 情绪 情感",
     "causes": "causes cause causeturns causeturn expandedemotioncauseevidence 原因",
     "split": "split",

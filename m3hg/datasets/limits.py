@@ -15,7 +15,7 @@ def check_file_size(size: int, path: Path) -> None:
     if size > MAX_FILE_BYTES:
         raise M3hgError(
             f"{path}: {size / 1e6:,.0f} MB is over the limit of {MAX_FILE_BYTES / 1e6:,.0f} MB "
-            "for a transcript. Divide it into smaller files."
+            "for one file. Divide it into smaller files."
         )
 
 

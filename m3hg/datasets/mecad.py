@@ -25,6 +25,7 @@ _FIELDS = {
     "cause_type": "cause_type",
     "start": "start",
     "end": "end",
+    "recording": "recording",
 }
 
 

@@ -24,6 +24,11 @@ _EPISODE = re.compile(
 
 
 @dataclass(frozen=True)
+class Recording(Clip):
+    """A file that the transcript says to cut by the turn's times."""
+
+
+@dataclass(frozen=True)
 class Episode(Clip):
     """The episode that a turn is from. It becomes a clip only if episode files are at hand."""
 
@@ -91,9 +96,8 @@ class MediaIndex:
             files, key=lambda file: (len(file.parts), MEDIA_SUFFIXES.index(file.suffix.lower()))
         )
         for other in others:
-            if len(other.parts) == len(best.parts) and other.with_suffix("") != best.with_suffix(
-                ""
-            ):
+            is_as_near = len(other.parts) == len(best.parts)
+            if is_as_near and (other.parent, other.stem) != (best.parent, best.stem):
                 raise M3hgError(
                     f"{self.root}: both {best.relative_to(self.root)} and "
                     f"{other.relative_to(self.root)} could be {name!r}. "

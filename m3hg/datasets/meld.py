@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 
 from m3hg.conversation import Conversation
+from m3hg.datasets.numbering import source_number
 
 CLIP_NAME = re.compile(r"dia\d+_utt\d+")
 
@@ -28,5 +29,5 @@ def name_turns(conversations: list[Conversation], split: str | None) -> None:
     """Name each turn of a MELD table as its clip is named."""
     for conversation in conversations:
         for u in conversation.utterances:
-            number = u.turn if u.source_id is None else u.source_id
-            u.name = qualified(f"dia{conversation.id}_utt{number}", conversation.split or split)
+            name = f"dia{conversation.id}_utt{source_number(u)}"
+            u.name = qualified(name, conversation.split or split)

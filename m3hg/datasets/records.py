@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import json
-import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from m3hg.conversation import Conversation, Span, Triplet
+from m3hg.conversation import Conversation
 from m3hg.datasets import cells, mecad, semeval
 from m3hg.datasets.columns import Columns, Header, NoTranscriptError
+from m3hg.datasets.numbering import source_number
+from m3hg.datasets.results import read_triplets
 from m3hg.datasets.rows import Row, build_conversation, build_conversations
-from m3hg.datasets.text_files import read_text
+from m3hg.datasets.text_files import read_document
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
@@ -23,13 +22,11 @@ _TURNS_KEYS = (
 )
 _ID_KEYS = ("id", "conversationid", "dialogueid", "dialogid", "chatid")
 _SILENT_ROLES = ("system", "developer", "tool", "function")
-_SPACE = re.compile(r"\s*")
 
 
 def read_json(path: Path, columns: Columns | None, monitor: Monitor) -> list[Conversation]:
     """Read a JSON or JSON Lines file in any layout that we know."""
-    values = list(_values(read_text(path), path))
-    document = values[0] if len(values) == 1 and isinstance(values[0], list | dict) else values
+    document = read_document(path)
     if isinstance(document, dict) and mecad.is_layout(document):
         return mecad.parse(document, path, monitor)
     if semeval.is_layout(listed := [document] if isinstance(document, dict) else document):
@@ -95,33 +92,6 @@ def _simplified(values: dict[str, Any], turn: Mapping[str, Any]) -> dict[str, An
     return values
 
 
-def _values(text: str, path: Path) -> Iterator[Any]:
-    """The file's one JSON value, or each of its lines'."""
-
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(record := dict(pairs)) < len(pairs):
-            ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-            raise M3hgError(f"{path}: the key {key!r} is given twice in one object. Rename one.")
-        return record
-
-    decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
-    position = 0
-    while (space := _SPACE.match(text, position)) and space.end() < len(text):
-        try:
-            value, position = decoder.raw_decode(text, space.end())
-        except json.JSONDecodeError as error:
-            raise M3hgError(
-                f"{path}, line {error.lineno}: this is not valid JSON ({error.msg}, column "
-                f"{error.colno}). Correct it there, or export the file again."
-            ) from None
-        except (RecursionError, ValueError):
-            raise M3hgError(
-                f"{path}: the JSON is nested too deeply or holds too long a number. "
-                "Give a plain list of turns."
-            ) from None
-        yield value
-
-
 def _turns_of(record: Any) -> list[Any] | None:
     """The turns of a conversation's record, or None if it is not one."""
     if isinstance(record, list):
@@ -147,7 +117,8 @@ def _conversation(
     record: Any, default_id: int | str, path: Path, columns: Columns | None, monitor: Monitor
 ) -> Conversation:
     fields = {cells.folded(k): v for k, v in record.items()} if isinstance(record, dict) else {}
-    id_ = next((fields[k] for k in _ID_KEYS if isinstance(fields.get(k), int | str)), default_id)
+    ids = (fields[key] for key in _ID_KEYS if isinstance(fields.get(key), int | float | str))
+    id_ = cells.json_id(next(ids, default_id))
     place = f"{path}, conversation {id_}"
     turns = _turns_of(record) or []
     rows = list(turn_rows(turns, place, columns))
@@ -156,46 +127,10 @@ def _conversation(
     rows[0].values |= {key: fields[key] for key in ("split", "series") if key in fields}
     conversation = build_conversation(rows, id_, monitor)
     if isinstance(triplets := fields.get("triplets"), list):
-        conversation.triplets = [
-            _triplet(triplet, conversation, f"{place}, triplet {number}")
-            for number, triplet in enumerate(triplets, 1)
-        ]
+        conversation.triplets = read_triplets(triplets, conversation.utterances, place)
         conversation.causes_labelled = conversation.labelled
-        records = {turn.get("turn"): turn for turn in turns if isinstance(turn, dict)}
+        records = {cells.identifier(t.get("turn")): t for t in turns if isinstance(t, dict)}
         for u in conversation.utterances:
-            u.emotion_probability = _number(records.get(u.turn, {}).get("emotion_probability"))
+            row = Row(f"{place}, turn {u.turn}", records.get(source_number(u), {}))
+            u.emotion_probability = row.parse("emotion_probability", cells.probability)
     return conversation
-
-
-def _triplet(record: Any, conversation: Conversation, place: str) -> Triplet:
-    """A triplet as `predict --format json` writes it."""
-    turns = range(1, len(conversation.utterances) + 1)
-    match record:
-        case {"emotion_turn": int() as effect, "cause_turn": int() as cause} if (
-            effect in turns and cause in turns
-        ) and (emotion := Row(place, record).parse("emotion", cells.emotion)):
-            span = _span(record.get("span"), conversation.utterances[cause - 1].text, place)
-            return Triplet(effect, cause, emotion, _number(record.get("probability")), span)
-    raise M3hgError(
-        f"{place}: it is incomplete or out of range. "
-        f"Give `emotion`, and `emotion_turn` and `cause_turn` from 1 to {len(turns)}."
-    )
-
-
-def _span(record: Any, text: str, place: str) -> Span | None:
-    match record:
-        case None:
-            return None
-        case {"start": 0, "end": 0, "text": str() as words}:
-            return semeval.locate(words, text)
-        case {"start": int() as start, "end": int() as end} if 0 <= start < end <= len(text):
-            if record.get("text", text[start:end]) == text[start:end]:
-                return Span(start, end, text[start:end])
-    raise M3hgError(
-        f"{place}: the span is not part of its cause turn. "
-        "Give the `start` and `end` of its `text`, in characters."
-    )
-
-
-def _number(value: Any) -> float | None:
-    return float(value) if isinstance(value, int | float) else None

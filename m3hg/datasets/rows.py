@@ -12,13 +12,14 @@ from typing import Any, TypeVar
 
 from m3hg.conversation import NEUTRAL, Clip, Conversation, Triplet, Utterance
 from m3hg.datasets import cells, limits
-from m3hg.datasets.media import Episode
+from m3hg.datasets.media import Episode, Recording
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
 T = TypeVar("T")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # JSON escapes can spell these; no file can store them
 _IMPLAUSIBLE_TURN_SECONDS = 200
+_MAKE_A_TURN = ("text", "speaker", "clip", "recording", "emotion")
 
 
 @dataclass
@@ -52,7 +53,7 @@ def build_conversations(
     for row in rows:
         if row.text("conversation").strip():
             current = cells.identifier(row.values["conversation"])
-        if any(row.text(field).strip() for field in ("text", "speaker", "clip", "emotion")):
+        if any(row.text(field).strip() for field in _MAKE_A_TURN):
             groups.setdefault(current, []).append(row)
             limits.check_turn_count(len(groups[current]), row.place)
 
@@ -127,6 +128,8 @@ def _mentioned_clip(row: Row) -> Clip | None:
     """What the row says of its media, for `clips.attach_media` to resolve."""
     if name := row.text("clip").strip():
         return Clip(name)
+    if name := row.text("recording").strip():
+        return Recording(name)
     season, episode = row.text("season").strip(), row.text("episode").strip()
     return Episode.named(f"S{season}E{episode}" if season else episode)
 

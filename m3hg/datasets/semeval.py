@@ -10,29 +10,28 @@ Subtask 2 gives only the cause's turn, and names a clip and an episode for each 
 from __future__ import annotations
 
 import re
-import string
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from m3hg.conversation import Conversation, Span, Triplet
+from m3hg.conversation import Conversation, Triplet
 from m3hg.datasets import cells, ecf
+from m3hg.datasets.pairs import PAIRS, locate, read_pairs
 from m3hg.datasets.rows import Row, build_conversation
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
 EVALUATION = "evaluation"
 OFFICIAL_FILE = re.compile(r"subtask_([12])_(train|test)\.json", re.IGNORECASE)
-_PAIRS = "emotion-cause_pairs"
 
 
 def is_layout(document: Any) -> bool:
     """Whether a JSON document is a list of SemEval's conversations."""
     match document:
         case [{"conversation_ID": _} as first, *_]:
-            return "conversation" in first or _PAIRS in first
+            return "conversation" in first or PAIRS in first
     return False
 
 
@@ -81,16 +80,6 @@ def with_spans(
     return joined
 
 
-def locate(words: str, text: str) -> Span:
-    """Where a gold span is: its first run of whole tokens. If absent, it is empty and at 0."""
-    for wanted in (words, words.strip(string.punctuation + " ")):
-        start = f" {text} ".find(f" {wanted} ")
-        start = text.find(wanted) if start < 0 else start
-        if wanted and start >= 0:
-            return Span(start, start + len(wanted), wanted)
-    return Span(0, 0, words)
-
-
 def _words(conversation: Conversation) -> list[str]:
     """What is said, without the spacing and punctuation in which ECF's layouts differ."""
     return [cells.folded(u.text) for u in conversation.utterances]
@@ -117,7 +106,7 @@ def _distinct(triplets: list[Triplet]) -> list[Triplet]:
 def _conversation(record: Any, number: int, path: Path, monitor: Monitor) -> Conversation:
     match record:
         case {"conversation_ID": int() | float() | str() as id_, "conversation": [_, *_] as turns}:
-            id_ = _kept(id_)
+            id_ = cells.json_id(id_)
             place = f"{path}, conversation {id_}"
         case _:
             raise M3hgError(
@@ -126,25 +115,18 @@ def _conversation(record: Any, number: int, path: Path, monitor: Monitor) -> Con
             )
     rows = [_row(turn, f"{place}, turn {n}") for n, turn in enumerate(turns, 1)]
     conversation = build_conversation(rows, id_, monitor)
-    turn_of: dict[str, int] = {}
+    seen = set()
     for u, turn in zip(conversation.utterances, turns, strict=True):
-        source_id = _kept(turn.get("utterance_ID", u.turn))
-        if turn_of.setdefault(str(source_id), u.turn) != u.turn:
+        source_id = cells.json_id(turn.get("utterance_ID", u.turn))
+        if str(source_id) in seen:
             raise M3hgError(f"{place}: utterance_ID {source_id} is repeated. Give each its own.")
+        seen.add(str(source_id))
         u.source_id = None if source_id == u.turn else source_id
 
-    pairs = record.get(_PAIRS) or []
-    if not isinstance(pairs, list):
-        pairs = [pairs]
-    triplets = [_triplet(pair, conversation, turn_of, place) for pair in pairs]
-    conversation.triplets = _distinct(triplets)
-    conversation.causes_labelled = _PAIRS in record and (conversation.labelled or bool(pairs))
+    pairs = record.get(PAIRS)
+    conversation.triplets = _distinct(read_pairs(pairs, conversation.utterances, place))
+    conversation.causes_labelled = PAIRS in record and (conversation.labelled or bool(pairs))
     return conversation
-
-
-def _kept(id_: Any) -> int | str:
-    """An id of its own type, so that a submission gives it back as it came."""
-    return id_ if isinstance(id_, int | str) else cells.identifier(id_)
 
 
 def _row(turn: Any, place: str) -> Row:
@@ -156,40 +138,3 @@ def _row(turn: Any, place: str) -> Row:
         episode, start, end = turn.get("video_source", ())
         values |= {"episode": episode, "start": cells.seconds(start), "end": cells.seconds(end)}
     return Row(place, values)
-
-
-def _triplet(pair: Any, conversation: Conversation, turn_of: dict[str, int], place: str) -> Triplet:
-    try:
-        effect, cause = map(str, pair)
-        emotion_id, _, label = effect.rpartition("_")
-        cause_id, words = _divide_cause(cause, turn_of)
-        emotion_turn, cause_turn = turn_of[emotion_id], turn_of[cause_id]
-        emotion = cells.emotion(label)
-    except (KeyError, TypeError, ValueError):
-        emotion = None
-    if emotion is None:
-        raise M3hgError(
-            f"{place}: the pair {cells.quoted(pair)} does not name an emotion and two of its "
-            'turns. Write it as ["3_joy", "2"] or ["3_joy", "2_the words"].'
-        )
-    text = conversation.utterances[cause_turn - 1].text
-    return Triplet(emotion_turn, cause_turn, emotion, span=_span(words, text) if words else None)
-
-
-def _divide_cause(cause: str, turn_of: dict[str, int]) -> tuple[str, str]:
-    """The utterance id, which may itself hold underscores, and the rest."""
-    ends = [match.start() for match in re.finditer("_|$", cause[:200])]
-    end = next((end for end in ends if cause[:end] in turn_of), 0)
-    return cause[:end], cause[end + 1 :]
-
-
-def _span(words: str, text: str) -> Span | None:
-    """Gold files quote the words; prediction files count tokens, as in `2_5`."""
-    counted = re.fullmatch(r"(\d{1,6})_(\d{1,6})", words)
-    if not counted or words in text:
-        return locate(words, text)
-    tokens = list(re.finditer(r"\S+", text))[int(counted[1]) : int(counted[2])]
-    if not tokens:
-        return None
-    start, end = tokens[0].start(), tokens[-1].end()
-    return Span(start, end, text[start:end])

@@ -25,6 +25,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 _ONE_COLUMN = "\0"  # no text holds it, so commas stay in the only cell
 _SEPARATORS = (_ONE_COLUMN, ",", ";", "\t", "|")
 _UNESCAPED_QUOTE = re.compile(r'(?:^|\t)"[^"\t\n]+"[^"\t\n]', re.MULTILINE)  # "Hi," she said
+_FORMULA_GUARD = re.compile(r"^'\s*(?=[-=+@＝＋－＠])")  # which `predict --format csv` adds
 _HEADER_SEARCH_ROWS = 30
 _HEADER_SEARCH_CHARACTERS = 50_000
 _TITLES = {"transcript", "transcription", "dialogue", "dialog"}  # alone in a row, not a header
@@ -137,9 +138,13 @@ def _read_table(
     index, header = _find_header(top, columns)
     header.check(f"{source}, row {index + 1}")
 
+    is_ours = "cause_probabilities" in header.names
+
     def rows() -> Iterator[Row]:
         for number, raw in enumerate(chain(top[index + 1 :], table), index + 2):
             row = [cell.strip() if isinstance(cell, str) else cell for cell in raw]
+            if is_ours:
+                row = [_FORMULA_GUARD.sub("", c) if isinstance(c, str) else c for c in row]
             place = f"{source}, row {number}"
             if path.suffix.lower() not in WORKBOOK_SUFFIXES and any(row[len(header.names) :]):
                 raise M3hgError(

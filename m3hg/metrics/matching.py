@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from m3hg.conversation import NEUTRAL, Conversation, Utterance
+from m3hg.conversation import NEUTRAL, Conversation
 from m3hg.errors import M3hgError
 
 
@@ -75,11 +75,6 @@ def match(gold: Sequence[Conversation], predicted: Sequence[Conversation]) -> li
             f"{missing[0]!r}. Predict for all of them, or name the gold data of the same split."
         )
     return matches
-
-
-def semeval_id(utterance: Utterance) -> int | str:
-    """What a SemEval-style pair calls this turn."""
-    return utterance.turn if utterance.source_id is None else utterance.source_id
 
 
 def triplet_keys(conversation: Conversation) -> set[tuple[int, int, str]]:

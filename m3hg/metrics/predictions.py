@@ -1,20 +1,19 @@
 """Reading a prediction file, from this package or another system, against its gold data."""
 
-import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from m3hg.conversation import NEUTRAL, Conversation, Span, Triplet, Utterance
+from m3hg.conversation import NEUTRAL, Conversation, Span
 from m3hg.datasets import cells
+from m3hg.datasets.pairs import EDGE, PAIRS, locate, read_pairs
+from m3hg.datasets.reading import existing, plain_errors
+from m3hg.datasets.results import read_triplets
+from m3hg.datasets.rows import Row
+from m3hg.datasets.text_files import read_document
 from m3hg.errors import M3hgError
-from m3hg.metrics.matching import Lookup, match, semeval_id, turn_emotions
-from m3hg.metrics.spans import gold_token_range, span_of_tokens
-
-_PAIRS = "emotion-cause_pairs"
-_FORMS = "Name a file from `m3hg predict --format json`, `semeval1` or `semeval2`."
+from m3hg.metrics.matching import Lookup, match, turn_emotions
 
 
 def read_predictions(path: str | Path, gold: Sequence[Conversation]) -> list[Conversation]:
@@ -23,22 +22,24 @@ def read_predictions(path: str | Path, gold: Sequence[Conversation]) -> list[Con
     A SemEval-style file is read for its pairs alone: submissions often copy the gold
     `conversation`, labels and all. Conversations that the gold data lacks are ignored.
     """
+    with plain_errors():
+        document = read_document(existing(path))
     lookup = Lookup(gold, "gold data")
     predicted = []
-    for number, record in enumerate(_records(Path(path)), 1):
-        place = f"record {number}"
-        try:
-            id = record["conversation_ID"] if "conversation_ID" in record else record["id"]
-            place = f"conversation {id!r}"
-            if found := lookup.find(id, record.get("corpus", "")):
-                read = _from_pairs if "conversation_ID" in record else _from_json
-                predicted.append(read(record, found.without_labels()))
-        except (M3hgError, ValueError) as error:
-            raise M3hgError(f"{path}, {place}: {error}") from None
-        except KeyError as error:
-            raise M3hgError(f"{path}, {place}: {error} is missing. {_FORMS}") from None
-        except (TypeError, AttributeError):
-            raise M3hgError(f"{path}, {place}: this is not a prediction. {_FORMS}") from None
+    for number, record in enumerate(document if isinstance(document, list) else [document], 1):
+        match record:
+            case {"conversation_ID": id_} if PAIRS in record:
+                read = _from_pairs
+            case {"id": id_, "utterances": list(), "triplets": list()}:
+                read = _from_json
+            case _:
+                raise M3hgError(
+                    f"{path}, record {number}: this is not a prediction. Give `id`, `utterances` "
+                    f"and `triplets`, as `m3hg predict` does, or `conversation_ID` and `{PAIRS}`."
+                )
+        if found := lookup.find(cells.json_id(id_), record.get("corpus") or ""):
+            place = f"{path}, conversation {found.id}"
+            predicted.append(read(record, found.without_labels(), place))
     try:
         match(gold, predicted)
     except M3hgError as error:
@@ -46,47 +47,8 @@ def read_predictions(path: str | Path, gold: Sequence[Conversation]) -> list[Con
     return predicted
 
 
-def _records(path: Path) -> list[Any]:
-    try:
-        records = json.loads(path.read_bytes())
-    except OSError as error:
-        raise M3hgError(f"{path}: {error.strerror}. {_FORMS}") from None
-    except (ValueError, RecursionError) as error:
-        raise M3hgError(f"{path} is not JSON ({error}). {_FORMS}") from None
-    if not isinstance(records, list):
-        raise M3hgError(f"{path} does not hold a list of conversations. {_FORMS}")
-    return records
-
-
-def _emotion(label: object) -> str:
-    if (emotion := cells.emotion(label)) is None:
-        raise M3hgError("a cause names no emotion. Add one, as in 3_joy.")
-    return emotion
-
-
-def _turn(name: object, turns: dict[str, Utterance]) -> Utterance:
-    text = str(name).strip()
-    found = turns.get(text) or turns.get(text.removeprefix("U"))  # the organisers allow "U3"
-    if found is None:
-        raise M3hgError(
-            f"there is no turn {name!r} among its {len(turns)}, which count from 1. "
-            "Correct the file, or name the gold data that it was made for."
-        )
-    return found
-
-
-def _from_pairs(record: dict[str, Any], blank: Conversation) -> Conversation:
-    turns = {str(semeval_id(u)): u for u in blank.utterances}
-    triplets = []
-    for pair in record[_PAIRS]:
-        if not isinstance(pair, list) or len(pair) != 2 or "_" not in str(pair[0]):
-            raise M3hgError(
-                f'{pair!r} is not a pair. Write ["3_joy", "2"], or ["3_joy", "2_0_5"] for a span.'
-            )
-        turn, _, label = pair[0].rpartition("_")
-        if (emotion := _emotion(label)) != NEUTRAL:
-            cause, span = _cause(str(pair[1]), turns)
-            triplets.append(Triplet(_turn(turn, turns).turn, cause.turn, emotion, span=span))
+def _from_pairs(record: dict[str, Any], blank: Conversation, place: str) -> Conversation:
+    triplets = read_pairs(record[PAIRS], blank.utterances, place, _as_in_gold)
     predicted = replace(blank, triplets=triplets, causes_labelled=True)
     emotions = turn_emotions(predicted)
     predicted.utterances = [
@@ -95,69 +57,28 @@ def _from_pairs(record: dict[str, Any], blank: Conversation) -> Conversation:
     return predicted
 
 
-def _cause(item: str, turns: dict[str, Utterance]) -> tuple[Utterance, Span | None]:
-    """Read "2", "2_0_5" (tokens) or "2_some words" (as gold files have it)."""
-    if item in turns or "_" not in item:
-        return _turn(item, turns), None
-    if numbers := re.fullmatch(r"(.+)_(\d{1,9})_(\d{1,9})", item):
-        cause, first, stop = _turn(numbers[1], turns), int(numbers[2]), int(numbers[3])
-        if not first <= stop <= (size := len(cause.text.split())):
-            raise M3hgError(
-                f"the span {item!r} is outside its turn's {size} tokens. "
-                "Count whitespace tokens from 0, with the end excluded."
-            )
-    else:
-        name, _, words = item.partition("_")
-        cause = _turn(name, turns)
-        if words.strip() not in cause.text:
-            raise M3hgError(f"the words of {item!r} are not in that turn. Quote them exactly.")
-        first, stop = gold_token_range(cause.text, Span(0, len(words), words))
-    return cause, span_of_tokens(cause.text, first, stop)
-
-
-def _from_json(record: dict[str, Any], blank: Conversation) -> Conversation:
-    turns = {str(u.turn): u for u in blank.utterances}
-    given = {_turn(entry["turn"], turns).turn: entry for entry in record["utterances"]}
-    if len(given) != len(turns):
-        raise M3hgError(
-            f"it has {len(given)} turns and the gold data has {len(turns)}. "
-            "Name the gold data that the predictions were made for."
-        )
-    utterances = [
-        replace(
-            u,
-            emotion=cells.emotion(given[u.turn].get("emotion")),
-            emotion_probability=_probability(given[u.turn].get("emotion_probability")),
-        )
-        for u in blank.utterances
-    ]
-    triplets = []
-    for entry in record["triplets"]:
-        cause = _turn(entry["cause_turn"], turns)
-        triplets.append(
-            Triplet(
-                _turn(entry["emotion_turn"], turns).turn,
-                cause.turn,
-                _emotion(entry["emotion"]),
-                _probability(entry.get("probability")),
-                _span(entry["span"], cause) if entry.get("span") else None,
-            )
-        )
-    return replace(blank, utterances=utterances, triplets=triplets, causes_labelled=True)
-
-
-def _probability(value: float | None) -> float | None:
-    if value is not None and not 0 <= value <= 1:
-        raise M3hgError(f"{value} is not a probability. Give a number from 0 to 1.")
-    return value
-
-
-def _span(entry: dict[str, Any], cause: Utterance) -> Span:
-    span = Span(entry["start"], entry["end"], entry["text"])
-    inside = 0 <= span.start <= span.end <= len(cause.text)
-    if not inside or cause.text[span.start : span.end] != span.text:
-        raise M3hgError(
-            f"characters {span.start} to {span.end} of turn {cause.turn} are not {span.text!r}. "
-            "Name the gold data that the predictions were made for."
-        )
+def _as_in_gold(words: str, text: str) -> Span:
+    """Quoted words lose their edge punctuation, as those of a gold file do when scored."""
+    if not (span := locate(words.strip(EDGE) or words, text)).end:
+        raise ValueError("these words are not in that turn. Quote them exactly")
     return span
+
+
+def _from_json(record: dict[str, Any], blank: Conversation, place: str) -> Conversation:
+    entries = [entry if isinstance(entry, dict) else {} for entry in record["utterances"]]
+    if len(entries) != len(blank.utterances):
+        raise M3hgError(
+            f"{place}: it has {len(entries)} turns and the gold data has {len(blank.utterances)}. "
+            "Name the gold data that the predictions were made for."
+        )
+    by_turn = {cells.identifier(entry.get("turn")): entry for entry in entries}
+    utterances = []
+    for u in blank.utterances:
+        if u.turn not in by_turn:
+            raise M3hgError(f"{place}: there is no turn {u.turn}. Give each a `turn`, from 1.")
+        row = Row(f"{place}, turn {u.turn}", by_turn[u.turn])
+        emotion = row.parse("emotion", cells.emotion)
+        probability = row.parse("emotion_probability", cells.probability)
+        utterances.append(replace(u, emotion=emotion, emotion_probability=probability))
+    triplets = read_triplets(record["triplets"], utterances, place)
+    return replace(blank, utterances=utterances, triplets=triplets, causes_labelled=True)

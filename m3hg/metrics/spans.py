@@ -1,13 +1,12 @@
 """Strict and proportional span matching, by the rules of SemEval-2024 Task 3's scorer."""
 
-import re
-import string
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from m3hg.conversation import NEUTRAL, Conversation, Span
+from m3hg.datasets.pairs import EDGE, tokens
 from m3hg.metrics.counts import CORRECT, GOLD, PREDICTED, ROW, SUPPORT, count_sets, no_counts
 from m3hg.metrics.matching import Match
 
@@ -16,12 +15,6 @@ Item = tuple[int, int, Interval, str]  # emotion turn, cause turn, interval, emo
 Locate = Callable[[str, Span], Interval]
 
 NOWHERE = (0, 0)
-_EDGE = string.punctuation + string.whitespace
-
-
-def tokens(text: str) -> list[Interval]:
-    """The characters of each token of `text.split()`."""
-    return [token.span() for token in re.finditer(r"\S+", text)]
 
 
 def token_range(text: str, span: Span) -> Interval:
@@ -34,16 +27,9 @@ def token_range(text: str, span: Span) -> Interval:
     return (touched[0], touched[-1] + 1) if touched else NOWHERE
 
 
-def span_of_tokens(text: str, first: int, stop: int) -> Span:
-    """The span of the whitespace tokens from `first` up to `stop`."""
-    chosen = tokens(text)[first:stop]
-    start, end = (chosen[0][0], chosen[-1][1]) if chosen else NOWHERE
-    return Span(start, end, text[start:end])
-
-
 def gold_token_range(text: str, span: Span) -> Interval:
     """The first run of tokens that equals the span's words without their edge punctuation."""
-    words, wanted = text.split(), span.text.strip(_EDGE).split()
+    words, wanted = text.split(), span.text.strip(EDGE).split()
     for first, word in enumerate(words if wanted else []):
         if word == wanted[0] and words[first : first + len(wanted)] == wanted:
             return first, first + len(wanted)
@@ -52,8 +38,8 @@ def gold_token_range(text: str, span: Span) -> Interval:
 
 def _trimmed(text: str, span: Span) -> Interval:
     words = text[span.start : span.end]
-    start = span.start + len(words) - len(words.lstrip(_EDGE))
-    return start, start + len(words.strip(_EDGE))
+    start = span.start + len(words) - len(words.lstrip(EDGE))
+    return start, start + len(words.strip(EDGE))
 
 
 def whole_turn_span(text: str) -> Span:

@@ -1,10 +1,11 @@
 """Predictions, scores and studies as files, pages and terminal tables."""
 
+from m3hg.report.facts import facts_view
 from m3hg.report.formats import FORMATS, render
 from m3hg.report.page import notebook_html
 from m3hg.report.scores import comparison_view, scores_view
 from m3hg.report.study import study_table, write_study
-from m3hg.report.terminal import conversation_table, facts_view
+from m3hg.report.terminal import conversation_table
 
 __all__ = [
     "FORMATS",

@@ -46,6 +46,10 @@ def _summary(scores: Mapping[str, Any], of: str = "") -> RenderableType:
         for key, name in HEADLINES.items()
         if key in scores
     ]
+    # SemEval's token rules score ordinarily typed text near zero, so they never stand alone.
+    for kind, own in scores.get("spans", {}).get("by_character", {}).items():
+        f1 = plain(f"{own['weighted']['f1']:.2f}", "bold")
+        rows.append([f"{HEADLINES[f'{kind}_f1']}, in characters", f1, None])
     return titled(
         f"Scores on {size:,} conversation{'s' * (size != 1)}{of}",
         number_table(["", "F1", f"{CONFIDENCE}% interval"], rows),

@@ -32,10 +32,12 @@ def talk():
 def make_project(tmp_path, talk):
     with ExitStack() as projects:
 
-        def make_project(conversations=None, annotators=("ana", "bo", "chen"), **options):
+        def make_project(
+            conversations=None, annotators=("ana", "bo", "chen"), name="project", **options
+        ):
             conversations = conversations or [talk("bike"), talk("again")]
-            create_project(tmp_path / "project", conversations, list(annotators), **options)
-            return projects.enter_context(Project(tmp_path / "project"))
+            create_project(tmp_path / name, conversations, list(annotators), **options)
+            return projects.enter_context(Project(tmp_path / name))
 
         yield make_project
 

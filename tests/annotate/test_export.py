@@ -100,3 +100,20 @@ def test_a_users_transcript_is_never_overwritten(project, tmp_path):
     with pytest.raises(M3hgError, match="not from an earlier export"):
         export_project(project, tmp_path)
     assert (tmp_path / "transcript.json").read_text() == "mine"
+
+
+@pytest.mark.parametrize("file", [".", "mecad.json"])
+def test_cuts_and_whole_clips_are_told_apart(make_project, talk, hand_in, tmp_path, file):
+    for name in ("call.wav", "lone.wav", "own.wav"):
+        (tmp_path / name).touch()
+    cuts = [Clip(str(tmp_path / "call.wav"), turn, turn + 1) for turn in range(3)]
+    mixed = talk("b", clips=[Clip(str(tmp_path / "own.wav")), None, None])
+    mixed.utterances[0].start = 60  # in the programme that its clip came from
+    lone = talk("c", clips=[Clip(str(tmp_path / "lone.wav"), 5, 6), None, None])
+    for name, sources in {"mixed": [talk("a", clips=cuts), mixed], "lone": [lone]}.items():
+        project = make_project(sources, name=name)
+        for number in project.numbers():
+            for annotator in NAMES:
+                hand_in(project, annotator, number)
+        export_project(project, tmp_path / name / "out")
+        assert clips_of(read(tmp_path / name / "out" / file)) == clips_of(sources)

@@ -56,3 +56,8 @@ def test_emotion_synonyms():
 
 def test_ids_are_numbers_only_when_nothing_is_lost():
     assert [cells.identifier(x) for x in ("7", 7.0, "7.0", "007", "7.5")] == [7, 7, 7, "007", "7.5"]
+
+
+def test_none_is_not_guessed_to_be_neutral_or_unlabelled():
+    with pytest.raises(ValueError, match="Use one of neutral"):
+        cells.emotion("None")

@@ -82,7 +82,7 @@ def with_triplet(**changes):
         ([{"text": "a"}, 5], "turn 2: '5' is not a turn"),
         ([{"text": "\ud83d"}], "not plain text"),
         (with_triplet(cause_turn=3), "from 1 to 2"),
-        (with_triplet(span={"start": 0, "end": 9}), "not part of its cause turn"),
+        (with_triplet(span={"start": 0, "end": 9}), "not part of turn 1"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -38,9 +38,11 @@ def test_any_ids(write):
     assert c.triplets == [Triplet(2, 1, "joy", span=Span(10, 11, "I"))]
 
 
-@pytest.mark.parametrize("pair", [["2_joy", "3"], ["2_bored", "1"], ["2_joy"], 5])
+@pytest.mark.parametrize(
+    "pair", [["2_joy", "3"], ["2_bored", "1"], ["2_joy"], 5, ["2_joy", "1_0_99"]]
+)
 def test_bad_pairs(write, refusal, pair):
-    assert "conversation 1: the pair" in refusal(read, write("a.json", [record(1, [pair])]))
+    assert "conversation 1, pair" in refusal(read, write("a.json", [record(1, [pair])]))
 
 
 def test_only_ecf_takes_ecf_splits(write):
@@ -97,3 +99,8 @@ def test_real_file_is_split_as_ecf_is(real_data):
     spans = [(t.span, c.utterances[t.cause_turn - 1]) for c in joined for t in c.triplets if t.span]
     assert len(spans) == 9364 - 72  # the file repeats 72
     assert all(u.text[span.start : span.end] == span.text for span, u in spans)
+
+
+def test_a_neutral_pair_is_no_triplet(write):
+    (c,) = read(write("a.json", [record(1, [["1_neutral", "1"], ["U2_joy", "U1"]])]))
+    assert c.triplets == [Triplet(2, 1, "joy")]

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from m3hg.datasets import read
@@ -73,3 +75,22 @@ def test_real_files(real_data):
     assert files["typical_with_comments.vtt"][0] == files["typical.srt"][0]
     assert files["typical_with_tags.srt"][4][2:] == (13.567, 14.901)
     assert "<fourth> &" in files["with_tags.vtt"][3][1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_timed_formats_agree_on_random_dialogue(write, seed):
+    draw = random.Random(seed)
+    words = ["well,", "42", "好", "it's", "A&B", "5 < 6", "9:30", '"no"']
+    turns = [
+        (draw.choice(["ANN", "BO B"]), " ".join(draw.choices(words, k=draw.randint(1, 4))), start)
+        for start in sorted(draw.sample(range(10, 59), 6))
+    ]
+    layouts = {
+        "a.srt": ("", "1\n00:00:{2},000 --> 00:01:00,000\n{0}: {1}\n\n"),
+        "a.vtt": ("WEBVTT\n\n", "00:{2}.000 --> 01:00.000\n<v {0}>{1}\n\n"),
+        "a.ass": ("[Events]\n", "Dialogue: 0,0:00:{2}.00,0:01:00.00,,{0},0,0,0,,{1}\n"),
+        "a.txt": ("", "[0:{2}] {0}: {1}\n"),
+    }
+    for name, (head, cue) in layouts.items():
+        (found,) = read(write(name, head + "".join(cue.format(*turn) for turn in turns)))
+        assert [(u.speaker, u.text, u.start) for u in found.utterances] == turns, name

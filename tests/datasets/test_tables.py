@@ -101,7 +101,7 @@ def test_each_sheet_is_read(folder, said):
         ("text\n" + "a" * 200_000, "row 2", "Divide the turn"),
         ("text\n" + "a\n" * (limits.MAX_TURNS + 5), f"row {limits.MAX_TURNS + 2}", "Divide it"),
         ("speaker,text\n", "", "at least one turn"),
-        (" \n", "", "at least one turn"),
+        (" \n", "", "Save or export it again"),
     ],
     ids=lambda value: str(value)[:20],
 )

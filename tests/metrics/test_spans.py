@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+from m3hg.datasets.pairs import span_of_tokens
 from m3hg.metrics import evaluate, whole_turn_span
-from m3hg.metrics.spans import span_of_tokens, token_range
+from m3hg.metrics.spans import token_range
 
 
 def test_only_gold_loses_its_edge_punctuation(talk):

@@ -62,7 +62,13 @@ def test_scores_and_comparisons(chat, shown):
     weaker = [replace(c, triplets=c.triplets[:1]) for c in gold]
     text = shown(scores_view(evaluate(gold, weaker)), width=80)
     assert re.search(r"6 Avg +33.33 +33.33 to 33.33", text)
-    for part in ("2 conversations of b", "Spans, in characters", "Calibration", "Recall by"):
+    for part in (
+        "2 conversations of b",
+        "Spans, in characters",
+        "Strict spans, in characters",
+        "Calibration",
+        "Recall by",
+    ):
         assert part in text
     assert "+66.67*" in shown(comparison_view(compare(gold, gold, weaker)), width=80)
     emotions_only = [replace(chat, triplets=[], causes_labelled=False)]
