@@ -1,7 +1,7 @@
 """Audio or video features that somebody else computed, joined to utterances by id."""
 
 import pickletools
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 from zipfile import BadZipFile
@@ -10,14 +10,9 @@ import numpy as np
 
 from m3hg.conversation import Conversation
 from m3hg.datasets.media import MEDIA_SUFFIXES
+from m3hg.datasets.numbering import source_number
+from m3hg.datasets.text_files import read_text
 from m3hg.errors import M3hgError
-
-
-def utterance_ids(conversation: Conversation, turn: int) -> list[str]:
-    """The ids that a file may use for a turn, in order of preference."""
-    utterance = conversation.utterances[turn - 1]
-    own = [f"{conversation.id}_{turn}", f"dia{conversation.id}utt{turn}"]
-    return [_plain(name) for name in ([utterance.name] if utterance.name else []) + own]
 
 
 def import_features(
@@ -26,22 +21,44 @@ def import_features(
     """Each utterance's row, or None and the reason."""
     table = _read(path, ids)
     rows: list[tuple[np.ndarray | None, str]] = []
-    for conversation in conversations:
-        for utterance in conversation.utterances:
-            names = utterance_ids(conversation, utterance.turn)
-            row = next((table[name] for name in names if name in table), None)
-            if row is None:
-                rows.append((None, f"{path}: no features for {names[0]}"))
-            elif not np.isfinite(row).all() or not row.any():
-                rows.append((None, f"{path}: {names[0]} is all zeros, or not finite numbers"))
-            else:
-                rows.append((row[None], ""))
+    for name in _names(conversations, table, ids or path):
+        if (row := table.get(name)) is None:
+            rows.append((None, f"{path}: no features for {name}"))
+        elif not np.isfinite(row).all() or not row.any():
+            rows.append((None, f"{path}: {name} is all zeros, or not finite numbers"))
+        else:
+            rows.append((row[None], ""))
     if all(row is None for row, _ in rows):
+        example = next(_names(conversations, table, ids or path))
         raise M3hgError(
             f"{ids or path}: no usable row for any utterance; its first id is "
-            f"{next(iter(table))!r}. Use ids such as {utterance_ids(conversations[0], 1)[0]!r}."
+            f"{next(iter(table))!r}. Use ids such as {example!r}."
         )
     return rows
+
+
+def _names(
+    conversations: Sequence[Conversation], known: Container[str], path: Path
+) -> Iterator[str]:
+    """Each utterance's id among those `known`, or else the one that it should have."""
+    owners: dict[str, str] = {}
+    for conversation in conversations:
+        numbers = [source_number(u) for u in conversation.utterances]
+        if 0 not in numbers and (zero := _plain(f"{conversation.id}_0")) in known:
+            raise M3hgError(
+                f"{path}: ids such as {zero!r} count from 0 but turns count from 1. Renumber them."
+            )
+        for u, number in zip(conversation.utterances, numbers, strict=True):
+            written = (u.name, f"{conversation.id}_{number}", f"dia{conversation.id}utt{number}")
+            names = [_plain(name) for name in written if name]
+            name = next((name for name in names if name in known), names[0])
+            owner = u.name or conversation.corpus
+            if name in known and owners.setdefault(name, owner) != owner:
+                raise M3hgError(
+                    f"{path}: {name!r} could be a turn of two corpora. "
+                    "Give their conversations different ids."
+                )
+            yield name
 
 
 def _read(path: Path, ids: Path | None) -> dict[str, np.ndarray]:
@@ -49,8 +66,8 @@ def _read(path: Path, ids: Path | None) -> dict[str, np.ndarray]:
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
         arrays = {"features": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
         if "ids" in arrays:
-            row_of = _numbered(arrays.pop("ids").astype(str).tolist(), path)
-        elif ids:
+            row_of = _numbered(arrays.pop("ids"), path)
+        elif ids and len(arrays) == 1:
             row_of = _read_ids(ids)
         elif isinstance(loaded, np.ndarray):
             raise M3hgError(f"{path}: a .npy file has no ids. Give them with --feature-ids FILE.")
@@ -77,12 +94,11 @@ def _read(path: Path, ids: Path | None) -> dict[str, np.ndarray]:
 
 def _read_ids(path: Path) -> dict[str, int]:
     if path.suffix.lower() != ".npy":
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-        return _numbered([line for line in lines if line.strip()], path)
+        return _numbered([line for line in read_text(path).split("\n") if line.strip()], path)
     with path.open("rb") as file:
         np.lib.format.read_magic(file)
         if not np.lib.format.read_array_header_1_0(file)[2].hasobject:
-            return _numbered(np.load(path, allow_pickle=False).astype(str).tolist(), path)
+            return _numbered(np.load(path, allow_pickle=False), path)
         # ECF's makers pickled a dict from id to row. Its constants are read; nothing is run.
         constants = [
             (op.name, value)
@@ -96,9 +112,9 @@ def _read_ids(path: Path) -> dict[str, int]:
     }
 
 
-def _numbered(names: list[str], path: Path) -> dict[str, int]:
+def _numbered(names: list[str] | np.ndarray, path: Path) -> dict[str, int]:
     rows: dict[str, int] = {}
-    for row, name in enumerate(map(_plain, names)):
+    for row, name in enumerate(map(_plain, np.ravel(names).astype(str).tolist())):
         if rows.setdefault(name, row) != row:
             raise M3hgError(f"{path}: id {row + 1}, {name!r}, is there twice. Keep one.")
     return rows
