@@ -81,10 +81,10 @@ def load_config(source: str | Path | FitConfig | None) -> FitConfig:
     """A preset by name, or a TOML file of settings that may name one as its `base`."""
     if isinstance(source, FitConfig):
         return source
-    if (name := str(source or "default")) in PRESETS:
-        return PRESETS[name]
-    settings = read_toml(Path(name), PRESETS)
-    if (base := str(settings.pop("base", "default"))) not in PRESETS:
+    if (name := str(source or "default")).lower() in PRESETS:
+        return PRESETS[name.lower()]
+    settings = {key.lower(): value for key, value in read_toml(Path(name), PRESETS).items()}
+    if (base := str(settings.pop("base", "default")).lower()) not in PRESETS:
         raise M3hgError(f"{name}: base is {base!r}. Use {' or '.join(PRESETS)}.")
     return PRESETS[base].changed(settings, name)
 

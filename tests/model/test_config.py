@@ -5,7 +5,7 @@ from m3hg.model.config import PAPER, load_config
 
 
 def test_a_file_changes_its_base(tmp_path):
-    (tmp_path / "c.toml").write_text('\ufeffbase = "paper"\nK = 5\nmodalities = "Audio+T"\n')
+    (tmp_path / "c.toml").write_text('\ufeffBase = "Paper"\nK = 5\nmodalities = "Audio+T"\n')
     assert load_config(tmp_path / "c.toml") == PAPER.changed({"k": 5, "modalities": ["t", "a"]})
 
 
