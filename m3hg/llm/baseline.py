@@ -54,14 +54,15 @@ def predict(
     """Label every turn with `model`, and write the predictions to `out` as JSON."""
     if shots < 0 or workers < 1 or (requests_per_minute is not None and requests_per_minute <= 0):
         raise M3hgError("Give 0 or more shots, 1 or more workers and a positive request rate.")
-    if Path(out).is_dir():
-        raise M3hgError(f"{out} is a folder. Name a file for the predictions.")
+    journal_path = Path(f"{out}.replies.jsonl")
+    if Path(out).is_dir() or (Path(out).exists() and not journal_path.exists()):
+        raise M3hgError(f"{out} is there already, and not from an earlier run. Name a new file.")
     targets = [conversation.without_labels() for conversation in conversations]
     client = Client(endpoint, requests_per_minute, monitor)
     lead = [{"role": "system", "content": INSTRUCTION}]
     lead += demonstrations(examples, targets, shots, seed)
     setting = digest(client.url, model, temperature, lead)
-    journal = _Journal(Path(f"{out}.replies.jsonl"))
+    journal = _Journal(journal_path)
 
     def key_of(conversation: Conversation, turn: int) -> str:
         return digest(setting, question(conversation, turn))

@@ -15,6 +15,7 @@ from m3hg.monitor import Monitor
 from m3hg.report.text import printable, shorten
 
 KEY_VARIABLE = "M3HG_API_KEY"
+THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 ATTEMPTS = 7
 FIRST_WAIT = 1.0  # seconds; doubles with each failure that names no Retry-After
 LONGEST_WAIT = 600.0
@@ -53,11 +54,13 @@ class Client:
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise M3hgError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
-        local = parts.hostname in ("localhost", "127.0.0.1", "::1")
-        if parts.scheme == "http" and not local:
-            monitor.notice(
-                f"{self.host} is reached without encryption, key included. Prefer https."
-            )
+        if parts.scheme == "http" and parts.hostname not in THIS_MACHINE:
+            if self._key:
+                raise M3hgError(
+                    f"{KEY_VARIABLE} would travel to {self.host} without encryption. "
+                    "Use https or an SSH tunnel, or unset the key."
+                )
+            monitor.notice(f"The text travels to {self.host} without encryption.")
         self._monitor = monitor
         self._gap = 60 / requests_per_minute if requests_per_minute else 0.0
         self._not_before = 0.0

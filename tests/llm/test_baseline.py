@@ -177,3 +177,16 @@ def test_replies(reply, answer):
 def test_a_long_conversation_is_asked_about_in_windows():
     lines = question(talk(1, *["two\nlines"] * 500), 100).splitlines()
     assert (lines[1], lines[-3]) == ("60. Kim: two lines", "140. Kim: two lines")
+
+
+def test_a_users_file_is_never_replaced(run, server, tmp_path):
+    (tmp_path / "out.json").write_text("mine")
+    with pytest.raises(M3hgError, match="not from an earlier run"):
+        run()
+    assert (tmp_path / "out.json").read_text() == "mine" and not server.seen
+
+
+def test_the_key_never_travels_unencrypted(server, monkeypatch):
+    monkeypatch.setattr(client, "THIS_MACHINE", ())  # so that the test's server counts as remote
+    with pytest.raises(M3hgError, match="without encryption"):
+        client.Client(server.url, None, Monitor())
