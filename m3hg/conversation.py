@@ -51,6 +51,11 @@ class Utterance:
     cause_modalities: list[str] | None = None  # MECAD: where annotators saw the cause
     modality_weights: dict[str, float] | None = None  # predicted: shares of t, a, v
 
+    @property
+    def source_number(self) -> int | str:
+        """The turn's number or id in its transcript. That may count from 0, or have gaps."""
+        return self.turn if self.source_id is None else self.source_id
+
 
 @dataclass
 class Triplet:

@@ -49,7 +49,7 @@ def autocast(device: torch.device) -> torch.autocast:
 def matmul_rate(device: torch.device, repeats: int = 5) -> float:
     """Operations a second on a square product, in the precision that encoders run in."""
     size = 1024 if device.type == "cpu" else 8192
-    matrix = torch.full((size, size), 0.5, device=device, dtype=compute_dtype(device))
+    matrix = torch.rand(size, size, device=device, dtype=compute_dtype(device))
     seconds = []
     for _ in range(repeats):
         start = time.perf_counter()

@@ -13,7 +13,6 @@ from pathlib import Path
 from m3hg.conversation import Clip, Conversation, Utterance
 from m3hg.datasets import ecf, meld
 from m3hg.datasets.media import Episode, MediaIndex, Recording, is_media, media_in, media_under
-from m3hg.datasets.numbering import source_number
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
@@ -171,7 +170,7 @@ class _Joiner:
         turns = conversation.utterances
         index = self.own.get(conversation.id, self.index)
         is_own = conversation.id in self.own or len(self.conversations) == 1
-        numbers = [source_number(u) for u in turns]
+        numbers = [u.source_number for u in turns]
         is_lone = len(index.files) == 1 and not any(number in index for number in numbers[1:])
         if is_own and is_lone and _is_timed(turns):
             return self._from_recording([conversation], index.files[0])

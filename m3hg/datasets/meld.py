@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 
 from m3hg.conversation import Conversation
-from m3hg.datasets.numbering import source_number
 
 CLIP_NAME = re.compile(r"dia\d+_utt\d+")
 
@@ -29,5 +28,5 @@ def name_turns(conversations: list[Conversation], split: str | None) -> None:
     """Name each turn of a MELD table as its clip is named."""
     for conversation in conversations:
         for u in conversation.utterances:
-            name = f"dia{conversation.id}_utt{source_number(u)}"
+            name = f"dia{conversation.id}_utt{u.source_number}"
             u.name = qualified(name, conversation.split or split)

@@ -14,7 +14,6 @@ from typing import Any
 
 from m3hg.conversation import NEUTRAL, Span, Triplet, Utterance
 from m3hg.datasets import cells
-from m3hg.datasets.numbering import source_number
 from m3hg.errors import M3hgError
 
 PAIRS = "emotion-cause_pairs"
@@ -50,7 +49,7 @@ def read_pairs(
     pairs: Any, utterances: Sequence[Utterance], place: str, quote: Quote = locate
 ) -> list[Triplet]:
     """A conversation's pairs as triplets, without neutral ones. `quote` may raise ValueError."""
-    turns = {str(source_number(u)): u for u in utterances}
+    turns = {str(u.source_number): u for u in utterances}
     turns = {f"U{id_}": u for id_, u in turns.items()} | turns  # the organisers allow "U3"
     triplets = []
     for pair in pairs if isinstance(pairs, list) else filter(None, [pairs]):

@@ -9,7 +9,6 @@ from typing import Any
 from m3hg.conversation import Conversation
 from m3hg.datasets import cells, mecad, semeval
 from m3hg.datasets.columns import Columns, Header, NoTranscriptError
-from m3hg.datasets.numbering import source_number
 from m3hg.datasets.results import read_triplets
 from m3hg.datasets.rows import Row, build_conversation, build_conversations
 from m3hg.datasets.text_files import read_document
@@ -131,6 +130,6 @@ def _conversation(
         conversation.causes_labelled = conversation.labelled
         records = {cells.identifier(t.get("turn")): t for t in turns if isinstance(t, dict)}
         for u in conversation.utterances:
-            row = Row(f"{place}, turn {u.turn}", records.get(source_number(u), {}))
+            row = Row(f"{place}, turn {u.turn}", records.get(u.source_number, {}))
             u.emotion_probability = row.parse("emotion_probability", cells.probability)
     return conversation

@@ -25,7 +25,14 @@ class LowRank(nn.Module):
         bound = linear.in_features**-0.5
         self.down = nn.Parameter(torch.empty(rank, linear.in_features).uniform_(-bound, bound))
         self.up = nn.Parameter(torch.zeros(linear.out_features, rank))
-        linear.register_forward_hook(self._add_update)
+        self._hook = linear.register_forward_hook(self._add_update)
+
+    @torch.no_grad()
+    def merge_into(self, linear: nn.Linear) -> None:
+        """Make the update part of the layer's weight, which saves two products a call."""
+        weight = linear.weight.float().addmm_(self.up, self.down, alpha=LORA_ALPHA / len(self.down))
+        linear.weight.data = weight.to(linear.weight.dtype)
+        self._hook.remove()
 
     def _add_update(self, _: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
         low = inputs[0].flatten(0, -2) @ self.down.T
@@ -77,10 +84,20 @@ class Backbone(nn.Module):
 
     def adapt(self, frozen: int, top: int, rank: int) -> None:
         """Give every linear layer above layer `frozen`, up to `top`, a trainable update."""
-        for index in range(frozen, top):
-            linears = [m for m in self.layers[index].modules() if isinstance(m, nn.Linear)]
-            self.adapter[str(index + 1)] = nn.ModuleList(LowRank(m, rank) for m in linears)
+        for layer in range(frozen + 1, top + 1):
+            self.adapter[str(layer)] = nn.ModuleList(LowRank(m, rank) for m in self._linears(layer))
         self.adapter.to(self.device)
+
+    def merge_adapter(self) -> None:
+        """Give up training, to run faster."""
+        adapter: Any = self.adapter
+        for layer, updates in adapter.items():
+            for update, linear in zip(updates, self._linears(int(layer)), strict=True):
+                update.merge_into(linear)
+        adapter.clear()
+
+    def _linears(self, layer: int) -> list[nn.Linear]:
+        return [m for m in self.layers[layer - 1].modules() if isinstance(m, nn.Linear)]
 
     def states(
         self,

@@ -10,7 +10,6 @@ import numpy as np
 
 from m3hg.conversation import Conversation
 from m3hg.datasets.media import MEDIA_SUFFIXES
-from m3hg.datasets.numbering import source_number
 from m3hg.datasets.text_files import read_text
 from m3hg.errors import M3hgError
 
@@ -43,7 +42,7 @@ def _names(
     """Each utterance's id among those `known`, or else the one that it should have."""
     owners: dict[str, str] = {}
     for conversation in conversations:
-        numbers = [source_number(u) for u in conversation.utterances]
+        numbers = [u.source_number for u in conversation.utterances]
         if 0 not in numbers and (zero := _plain(f"{conversation.id}_0")) in known:
             raise M3hgError(
                 f"{path}: ids such as {zero!r} count from 0 but turns count from 1. Renumber them."

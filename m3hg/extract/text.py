@@ -30,6 +30,7 @@ class TextEncoder:
             top = adapter.top
             self.backbone.adapt(adapter.frozen, adapter.top, adapter.rank)
             self.backbone.adapter.load_state_dict(adapter.updates)
+            self.backbone.merge_adapter()
         gap = max(1, self.backbone.depth // 6)
         self.taps = [max(1, top - gap * below) for below in reversed(range(TAPS))]
 
@@ -45,7 +46,7 @@ class TextEncoder:
         for one in tokens:
             states = torch.cat([next(rows) for _ in one.rows])
             for column, pool in poolings.items():
-                features[column].append(pool(states, one).numpy())
+                features[column].append(pool(states, one).cpu().numpy())
         return features
 
 
@@ -56,11 +57,12 @@ def row_states(
     taps: Sequence[int],
     monitor: Monitor = SILENT,
     task: str = "",
+    keep_on: str | None = None,
 ) -> list[Tensor]:
-    """[tokens, taps, width] for each row, on the CPU, batching rows of like length."""
+    """[tokens, taps, width] for each row, batching rows of like length."""
 
     def run(indices: Sequence[int]) -> list[Tensor]:
-        states = backbone.states([rows[i] for i in indices], taps).cpu()
+        states = backbone.states([rows[i] for i in indices], taps).to(keep_on or backbone.device)
         return list(states.split([len(rows[i]) for i in indices]))
 
     results: dict[int, Tensor] = {}

@@ -145,7 +145,7 @@ def _run_frozen_layers(
     backbone: Backbone, examples: list[Example], frozen: int, monitor: Monitor, task: str
 ) -> None:
     rows = [row for example in examples for row in example.tokens.rows]
-    states = iter(row_states(backbone, rows, [frozen], monitor, task))
+    states = iter(row_states(backbone, rows, [frozen], monitor, task, keep_on="cpu"))
     for example in examples:
         example.lower = [next(states)[:, 0] for _ in example.tokens.rows]
 

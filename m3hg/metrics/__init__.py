@@ -1,6 +1,12 @@
 """Scores for emotion-cause triplets and their spans, as percentages."""
 
-from m3hg.metrics.evaluation import compare, emotion_scores, evaluate, triplet_scores
+from m3hg.metrics.evaluation import (
+    compare,
+    emotion_scores,
+    evaluate,
+    six_avg_by_threshold,
+    triplet_scores,
+)
 from m3hg.metrics.predictions import read_predictions
 from m3hg.metrics.spans import whole_turn_span
 
@@ -9,6 +15,7 @@ __all__ = [
     "emotion_scores",
     "evaluate",
     "read_predictions",
+    "six_avg_by_threshold",
     "triplet_scores",
     "whole_turn_span",
 ]

@@ -41,6 +41,21 @@ def count_triplets(matches: Sequence[Match]) -> np.ndarray:
     return count_sets([(triplet_keys(m.gold), triplet_keys(m.predicted)) for m in matches])
 
 
+def count_by_threshold(matches: Sequence[Match], thresholds: np.ndarray) -> np.ndarray:
+    """(thresholds, 6, 4) counts of the triplets whose probability reaches each threshold."""
+    counts = no_counts(len(thresholds))
+    for gold, predicted in matches:
+        truth = triplet_keys(gold)
+        for *_, emotion in truth:
+            counts[:, ROW[emotion], GOLD:] += 1
+        for t in predicted.triplets:
+            kept = (t.probability or 0) >= thresholds
+            counts[:, ROW[t.emotion], PREDICTED] += kept
+            if (t.emotion_turn, t.cause_turn, t.emotion) in truth:
+                counts[:, ROW[t.emotion], CORRECT] += kept
+    return counts
+
+
 def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return part / np.where(whole > 0, whole, 1)
 

@@ -50,6 +50,14 @@ def triplet_scores(
     return _summary(counts.count_triplets(matches))
 
 
+def six_avg_by_threshold(
+    gold: Sequence[Conversation], predicted: Sequence[Conversation], thresholds: np.ndarray
+) -> np.ndarray:
+    """6 Avg at each of `thresholds`, for a model's own triplets, none of which comes twice."""
+    matches = [m for m in match(gold, predicted) if has_causes(m.gold)]
+    return counts.weighted(counts.count_by_threshold(matches, thresholds))[:, 2]
+
+
 def emotion_scores(
     gold: Sequence[Conversation], predicted: Sequence[Conversation]
 ) -> dict[str, Any]:

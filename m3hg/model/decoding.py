@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from m3hg.conversation import EMOTIONS, Conversation, Triplet
-from m3hg.metrics import triplet_scores
+from m3hg.metrics import six_avg_by_threshold
 from m3hg.model.batch import Logits
 from m3hg.model.segments import Segment
 
@@ -80,15 +80,8 @@ def choose_threshold(
             truth, candidates = corpora.setdefault(conversation.corpus, ([], []))
             truth.append(conversation)
             candidates.append(decode(conversation, belief, THRESHOLDS[0], joint))
-
-    def score(threshold: float) -> float:
-        scores = [
-            triplet_scores(truth, [above(c, threshold) for c in candidates])["f1_6avg"]
-            for truth, candidates in corpora.values()
-        ]
-        return float(np.mean(scores))
-
-    curve = np.array([score(threshold) for threshold in THRESHOLDS if corpora])
+    curves = [six_avg_by_threshold(*corpus, THRESHOLDS) for corpus in corpora.values()]
+    curve = np.mean(curves or [0], axis=0)
     if not curve.any():
         return USUAL_THRESHOLD[joint], 0.0
     # A small validation set has spikes by chance; the middle of a plateau carries over better.

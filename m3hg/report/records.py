@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from m3hg.conversation import NEUTRAL, Conversation, Triplet
-from m3hg.datasets.numbering import source_number
 from m3hg.datasets.pairs import PAIRS
 from m3hg.metrics.spans import token_range, whole_turn_span
 from m3hg.report.text import UNPRINTABLE, cause_words, causes_by_turn, printable
@@ -48,15 +47,15 @@ def _submission(conversation: Conversation, spans: bool) -> dict[str, Any]:
         if triplet.emotion == NEUTRAL:
             continue
         felt, cause = utterances[triplet.emotion_turn - 1], utterances[triplet.cause_turn - 1]
-        place = str(source_number(cause))
+        place = str(cause.source_number)
         if spans:
             first, stop = token_range(cause.text, triplet.span or whole_turn_span(cause.text))
             place += f"_{first}_{stop}"
-        pairs.append((f"{source_number(felt)}_{triplet.emotion}", place))
+        pairs.append((f"{felt.source_number}_{triplet.emotion}", place))
     return {
         "conversation_ID": conversation.id,
         "conversation": [
-            {"utterance_ID": source_number(u), "text": u.text, "speaker": u.speaker}
+            {"utterance_ID": u.source_number, "text": u.text, "speaker": u.speaker}
             | ({"emotion": u.emotion} if u.emotion else {})
             for u in utterances
         ],

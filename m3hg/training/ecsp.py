@@ -18,7 +18,7 @@ from m3hg.extract.sources import Source
 from m3hg.extract.tuning import warn_if_long
 from m3hg.files import digest
 from m3hg.hardware import choose_device
-from m3hg.metrics import evaluate, triplet_scores
+from m3hg.metrics import evaluate, six_avg_by_threshold
 from m3hg.model import folder
 from m3hg.model.decoding import above
 from m3hg.model.losses import focal_loss
@@ -121,11 +121,8 @@ def fit_ecsp(
 
 def corrected_threshold(gold: Sequence[Conversation], answers: Sequence[Conversation]) -> float:
     """A reader that saw too few negatives answers too readily, so it needs more than even odds."""
-
-    def score(threshold: float) -> float:
-        return triplet_scores(gold, [above(c, threshold) for c in answers])["f1_6avg"]
-
-    return max(torch.arange(0, 6, 0.25).sigmoid().tolist(), key=score)
+    thresholds = 1 / (1 + np.exp(-np.arange(0, 6, 0.25)))
+    return float(thresholds[six_avg_by_threshold(gold, answers, thresholds).argmax()])
 
 
 def emotion_rows(classifier: EmotionClassifier, conversations: Sequence[Conversation]) -> list[Row]:

@@ -72,3 +72,15 @@ def test_bfloat16_agrees_with_float32_and_trains(encoder, tiny_encoder, monkeypa
     assert torch.cosine_similarity(states, exact, dim=2).min() > 0.995
     states[..., 0].sum().backward()
     assert backbone.adapter["3"][0].up.grad.any()
+
+
+def test_a_merged_adapter_gives_the_same_states(tiny_encoder):
+    backbone, rows = Backbone(tiny_encoder, CPU), [torch.arange(5, 30)]
+    plain = backbone.states(rows, [4])
+    backbone.adapt(1, 3, rank=2)
+    for weight in backbone.adapter.parameters():
+        torch.nn.init.normal_(weight, std=0.1)
+    adapted = backbone.states(rows, [4])
+    backbone.merge_adapter()
+    assert not torch.allclose(adapted, plain, atol=0.01)
+    torch.testing.assert_close(backbone.states(rows, [4]), adapted, atol=1e-4, rtol=0)

@@ -3,9 +3,10 @@ import pytest
 import torch
 
 from m3hg.conversation import Conversation, Triplet, Utterance
+from m3hg.metrics import six_avg_by_threshold, triplet_scores
 from m3hg.model.batch import Labels, Logits, collate
 from m3hg.model.blend import Blend
-from m3hg.model.decoding import Probabilities, choose_threshold, decode, gather_probabilities
+from m3hg.model.decoding import Probabilities, above, choose_threshold, decode, gather_probabilities
 from m3hg.model.losses import focal_loss
 from m3hg.model.segments import UNKNOWN, cut_segments
 
@@ -37,6 +38,21 @@ def test_labels_survive_the_windows_of_a_long_conversation():
     threshold, score = choose_threshold(gold, beliefs)
     assert score == pytest.approx(100)
     assert keys(decode(gold[0], beliefs[0], threshold)) == keys(gold[0])
+
+
+def test_the_threshold_curve_is_the_score_at_each_threshold():
+    random = np.random.default_rng(0)
+    blank = [Conversation(n, [Utterance(t, "", "") for t in range(1, 7)]) for n in range(9)]
+
+    def guess(conversation):
+        emotions = random.dirichlet([1, 5, 1, 1, 5, 1, 1], 6)
+        return decode(conversation, Probabilities(emotions, random.random((6, 6)), [0] * 6), 0.1)
+
+    gold, predicted = ([*map(guess, blank)] for _ in range(2))
+    cuts = np.array([0.1, predicted[0].triplets[0].probability, 0.3, 0.99])
+    expected = [triplet_scores(gold, [above(c, x) for c in predicted])["f1_6avg"] for x in cuts]
+    assert expected[0] > 0
+    assert six_avg_by_threshold(gold, predicted, cuts) == pytest.approx(expected)
 
 
 def test_focal_loss_is_equation_10_and_skips_unknown_labels():
