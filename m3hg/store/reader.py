@@ -48,6 +48,19 @@ def first_rows(sizes: Sequence[int]) -> np.ndarray:
     return np.cumsum([0, *sizes])[:-1]
 
 
+class _FiniteRows(h5py.Dataset):
+    """Checked as they are read, so that no pass over a large store is needed."""
+
+    def __getitem__(self, *where: Any, **options: Any) -> np.ndarray:
+        rows = super().__getitem__(*where, **options)
+        if not np.isfinite(rows).all():
+            raise M3hgError(
+                f"{self.file.filename}: {self.name} has features that are not finite numbers. "
+                "Move the store away and run `m3hg extract` again."
+            )
+        return rows
+
+
 class Store:
     """An open store. Use it as a context manager."""
 
@@ -104,7 +117,10 @@ class Store:
         columns = {name: self.file[name] for name in (*MODALITIES, WORDS) if name in self.file}
         features = Features(
             self.conversations,
-            values={name: column["values"] for name, column in columns.items()},
+            values={
+                name: _FiniteRows(column["values"].id, readonly=True)
+                for name, column in columns.items()
+            },
             present={m: columns[m]["present"][:] for m in MODALITIES if m in columns},
             starts=first_rows([len(c.utterances) for c in self.conversations]),
         )

@@ -59,7 +59,8 @@ def command(job, events, output):
             send(os.getpid(), job["signal"])
 
     def audit(action, details):
-        writes = action == "open" and details[2] & (os.O_WRONLY | os.O_RDWR)
+        named = action == "open" and not isinstance(details[0], int)
+        writes = named and details[2] & (os.O_WRONLY | os.O_RDWR)
         if writes or action in ("os.rename", "os.remove", "os.mkdir", "os.rmdir"):
             path = Path(str(details[0])).absolute()
             if path.is_relative_to(job["folder"]):

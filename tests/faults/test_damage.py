@@ -2,6 +2,7 @@
 
 import shutil
 
+import h5py
 import pytest
 
 from m3hg.store import Store
@@ -22,6 +23,13 @@ def test_a_store_whose_copy_ends_in_zeros_is_refused(run, store, tmp_path, kept)
 def test_info_names_the_file_of_a_model_that_is_cut_short(run, model, tmp_path, name):
     cut_short(shutil.copytree(model, tmp_path / "m") / name)
     assert f"{name}: missing, cut short" in run("info", tmp_path / "m", exit_code=1).stderr
+
+
+def test_word_features_that_are_not_numbers_give_no_spans(run, store, model, tmp_path):
+    with h5py.File(shutil.copy(store, tmp_path / "s.h5"), "r+") as file:
+        file["words/values"][:, 0] = float("nan")
+    said = run("evaluate", "--model", model, "--features", tmp_path / "s.h5", exit_code=1).stderr
+    assert "s.h5: /words/values has features that are not finite" in said
 
 
 def test_an_encoder_that_is_cut_short_is_named(run, corpus, tiny_encoder, tmp_path):
