@@ -29,11 +29,11 @@ with tempfile.TemporaryDirectory() as folder:
     match options.case:
         case "text":
             for size in options.sizes:
-                text.extraction(work, m3hg.read(options.input)[:size], device)
+                text.extraction(work, text.repeated(m3hg.read(options.input), size), device)
         case "scaling":
-            text.scaling(work, m3hg.read(options.input))
+            text.scaling(work, text.repeated(m3hg.read(options.input), options.sizes[-1]))
         case "predict":
-            text.prediction(work, m3hg.read(options.input))
+            text.prediction(work, m3hg.read(options.input), device)
         case "graph":
             for size in options.sizes:
                 for width in (m3hg.FitConfig.width, 512):

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch_geometric.nn import HANConv
 
 from benchmarks.measure import process, show, timed
 from m3hg.conversation import Conversation
@@ -25,6 +24,8 @@ class StockLayer(nn.Module):
     computes another function than ours; the tests check ours against a loop over Eq. 6 and 7."""
 
     def __init__(self, config: FitConfig, kinds: list[str]) -> None:
+        from torch_geometric.nn import HANConv  # after m3hg, which silences the package's warning
+
         super().__init__()
         width = config.width
         self.conv = HANConv(width, width, (kinds, [*map(tuple, META_PATHS)]), config.heads)

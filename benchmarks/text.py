@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +16,22 @@ from m3hg.extract.backbone import MAX_TOKENS, quiet_transformers
 from m3hg.extract.sources import MINI_LM, ROBERTA, Source
 from m3hg.extract.tokens import tokenise
 from m3hg.hardware import matmul_rate
+from m3hg.monitor import SILENT
+from m3hg.predictor import Predictor
 from m3hg.store import Store
 
 PAPER_EPOCHS = 50
+
+
+def repeated(conversations: list[Conversation], size: int) -> list[Conversation]:
+    """`size` conversations. A copy starts with its number, or it would not be encoded again."""
+    result = []
+    for number, conversation in zip(range(size), cycle(conversations), strict=False):
+        first, *rest = conversation.utterances
+        if copy := number // len(conversations):
+            first = replace(first, text=f"{copy} {first.text}")
+        result.append(replace(conversation, utterances=[first, *rest]))
+    return result
 
 
 def write_table(path: Path, conversations: list[Conversation]) -> Path:
@@ -62,19 +76,15 @@ def extraction(work: Path, conversations: list[Conversation], device: torch.devi
 
 def scaling(work: Path, conversations: list[Conversation]) -> None:
     """Ten times the corpus, with a small encoder so that everything around it shows."""
-    for times in (1, 10):
-        copies = [
-            replace(c, utterances=[replace(u, text=f"{n} {u.text}") for u in c.utterances])
-            for n in range(times)
-            for c in conversations
-        ]
-        table, store = write_table(work / "many.json", copies), work / f"times{times}.h5"
+    for size in (len(conversations), 10 * len(conversations)):
+        table = write_table(work / "many.json", repeated(conversations, size))
+        store = work / f"many{size}.h5"
         command = ["extract", "--dataset", table, "--text-encoder", MINI_LM, "--out", store]
-        show(f"extract, {len(copies)} conversations", process("m3hg", *command))
+        show(f"extract, {size} conversations", process("m3hg", *command))
     show("the same with nothing changed", process("m3hg", *command, repeats=3))
 
 
-def prediction(work: Path, conversations: list[Conversation]) -> None:
+def prediction(work: Path, conversations: list[Conversation], device: torch.device) -> None:
     turns = [u for conversation in conversations for u in conversation.utterances]
     ten = Conversation(1, [replace(u, turn=n) for n, u in enumerate(turns[:10], 1)])
     cold = process(
@@ -85,8 +95,13 @@ def prediction(work: Path, conversations: list[Conversation]) -> None:
     pipeline = m3hg.Pipeline("en")
     pipeline(ten)
     show("the same, warm", timed(lambda: pipeline(ten), 7))
-    pipeline._load(pipeline.model).fitted.span_head = None
-    show("the same, warm, without spans", timed(lambda: pipeline(ten), 7))
+    predictor = Predictor(pipeline.model, device, SILENT)
+    predictor.predict([ten], None)
+    with_spans = timed(lambda: predictor.predict([ten], None), 7)
+    predictor.fitted.span_head = None
+    show(
+        "with spans, against without", with_spans, timed(lambda: predictor.predict([ten], None), 7)
+    )
 
 
 def raw_to_fitted(work: Path, corpus: Path, device: torch.device) -> None:

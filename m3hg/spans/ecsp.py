@@ -1,6 +1,6 @@
 """ECSP as published (Guo et al. 2024): classify emotions, then read each turn for a span."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -161,6 +161,18 @@ class Reader(TunedEncoder):
             mask[0, : len(row)] = torch.tensor([True, *(o is not None for o in row.offsets[1:])])
         return logits.masked_fill(~allowed.to(logits.device), IGNORED_LOGIT)
 
+    def answers(
+        self, asked: Sequence[Candidate], monitor: Monitor = SILENT
+    ) -> Iterator[tuple[Span | None, float]]:
+        """The best span of each context, and its probability against the empty answer."""
+        rows = self.rows(asked)
+        for candidate, row, logits in zip(
+            asked, rows, self.logits(rows, "Spans", monitor), strict=True
+        ):
+            first, last, probability = best_answer(logits)
+            start, end, text = row.offsets[first], row.offsets[last], candidate.context.text
+            yield whole_words(text, start[0], end[1]) if start and end else None, probability
+
 
 def best_answer(logits: Tensor) -> tuple[int, int, float]:
     """The best first and last token, and that span's probability against the empty answer."""
@@ -210,15 +222,11 @@ class Ecsp:
             utterance.emotion = EMOTIONS[int(logits.argmax())]
             utterance.emotion_probability = float(logits.softmax(dim=0).max())
         asked = candidates(predicted)
-        rows = self.reader.rows(asked)
-        answers = map(best_answer, self.reader.logits(rows, "Spans", monitor))
         cut = self.threshold if threshold is None else threshold
-        for (conversation, emotional, context), row, answer in zip(
-            asked, rows, answers, strict=True
+        for (conversation, emotional, context), (span, probability) in zip(
+            asked, self.reader.answers(asked, monitor), strict=True
         ):
-            first, last, probability = row.offsets[answer[0]], row.offsets[answer[1]], answer[2]
-            if first and last and probability >= cut:
-                span = whole_words(context.text, first[0], last[1])
+            if span and probability >= cut:
                 conversation.triplets.append(
                     Triplet(emotional.turn, context.turn, str(emotional.emotion), probability, span)
                 )
