@@ -1,3 +1,14 @@
-from m3hg.cli import main
+import signal
 
-main()
+
+def main() -> None:
+    # Until the command takes Ctrl-C over, and after, it ends the process with no traceback.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    from m3hg import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

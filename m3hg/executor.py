@@ -1,11 +1,15 @@
 """Run one function on many tasks: in this process, in a worker for each device, or on Dask."""
 
 import os
+import signal
+import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from m3hg import registry
@@ -14,8 +18,6 @@ from m3hg.errors import M3hgError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 Slot = tuple[Executor, str | None]  # takes one task at a time; None lets a worker choose a device
-
-IDLE_SECONDS = 30  # after which a worker ends, as it must if its parent was killed
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Workers:
             while True:
                 for task in islice(waiting, len(free)):
                     slot = executor, device = free.pop()
-                    running[executor.submit(_call, function, task, device, parts)] = task, slot
+                    with _starting_deaf_to_ctrl_c():
+                        running[executor.submit(_call, function, task, device, parts)] = task, slot
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -55,7 +58,9 @@ class Workers:
         threads = {"OMP_NUM_THREADS": str(max(1, loky.cpu_count() // len(self.devices)))}
         slots: list[Slot] = []
         for device in self.devices:
-            executor = loky.ProcessPoolExecutor(1, timeout=IDLE_SECONDS, env=threads)
+            executor = loky.ProcessPoolExecutor(
+                1, initializer=_end_with, initargs=(os.getpid(),), env=threads
+            )
             stack.callback(executor.shutdown, kill_workers=True)
             slots.append((executor, device))
         return slots
@@ -79,6 +84,33 @@ class Workers:
 
 def cpu_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _starting_deaf_to_ctrl_c() -> Iterator[None]:
+    """Workers inherit the mask, so Ctrl-C reaches only their parent, which then ends them."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # loky would start it, and that clears the mask
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+
+
+def _end_with(parent: int) -> None:
+    """A worker whose parent was killed must not keep its GPU."""
+
+    def watch() -> None:
+        import psutil
+
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _call(

@@ -87,7 +87,6 @@ class Extraction:
             self._keep(replaced, old.adapter)  # it took long, and may be wanted again
         provenance |= {"content": content, "m3hg": __version__}
         self.writer.finish(records, self.plan, provenance, self.adapter)
-        self._tuned_file(self.text_choice.get("tuning_key")).unlink(missing_ok=True)
 
     @cached_property
     def utterances(self) -> list[Utterance]:
@@ -203,7 +202,6 @@ class Extraction:
             tuned = tune(backbone, train, valid, recipe, resumed, checkpoint, self.monitor)
             self.adapter = tuned.to_bytes()
             self._keep(key, self.adapter)
-            checkpoint.unlink(missing_ok=True)
         return key
 
     def _tuned_file(self, key: str | None) -> Path:

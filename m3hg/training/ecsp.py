@@ -35,7 +35,7 @@ from m3hg.spans.ecsp import (
 )
 from m3hg.spans.settings import EcspConfig
 from m3hg.store import Store
-from m3hg.training.fit import describe_training, new_run, save, scored_splits
+from m3hg.training.fit import describe_training, save, scored_splits
 from m3hg.training.graph_stage import labelled_split
 
 EMPTY = (0, 0)
@@ -52,8 +52,21 @@ def fit_ecsp(
     score_test: bool = True,
     monitor: Monitor = SILENT,
 ) -> Path:
-    out = out or new_run(f"{features.stem}-ecsp")
-    folder.check_writable(out)
+    with folder.reserving(out, f"{features.stem}-ecsp") as out:
+        _fit(features, out, config, classifier, reader, gpu, score_test, monitor)
+    return out
+
+
+def _fit(
+    features: Path,
+    out: Path,
+    config: EcspConfig,
+    classifier: str,
+    reader: str,
+    gpu: int | None,
+    score_test: bool,
+    monitor: Monitor,
+) -> None:
     with Store(features) as store:
         train, valid = (labelled_split(store, name).conversations for name in ("train", "valid"))
         splits = {
@@ -116,7 +129,6 @@ def fit_ecsp(
     weights = safetensors.torch.save({k: t.cpu() for k, t in model.parts().state_dict().items()})
     save(out, about, {folder.WEIGHTS: weights}, {"scores": scores, "history": history})
     shutil.rmtree(work, ignore_errors=True)
-    return out
 
 
 def corrected_threshold(gold: Sequence[Conversation], answers: Sequence[Conversation]) -> float:

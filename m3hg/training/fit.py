@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +34,19 @@ def fit(
     monitor: Monitor = SILENT,
 ) -> Path:
     """Train stage 2, score it, and save it in `out` or a new folder under runs/."""
-    out = out or new_run(features.stem)
-    folder.check_writable(out)
+    with folder.reserving(out, features.stem) as out:
+        _fit(features, out, config, gpu, score_test, monitor)
+    return out
+
+
+def _fit(
+    features: Path,
+    out: Path,
+    config: FitConfig,
+    gpu: int | None,
+    score_test: bool,
+    monitor: Monitor,
+) -> None:
     device = choose_device(gpu, monitor)
     with Store(features) as store:
         fitted, history = fit_graph(store, config, device, monitor)
@@ -61,13 +71,6 @@ def fit(
         }
     weights = {folder.WEIGHTS: fitted.weights()} | ({folder.ADAPTER: adapter} if adapter else {})
     save(out, about, weights, metrics)
-    return out
-
-
-def new_run(name: str) -> Path:
-    """runs/name, or runs/name-2 and so on, so that no earlier fit is replaced."""
-    paths = (folder.RUNS / (name if n == 1 else f"{name}-{n}") for n in count(1))
-    return next(path for path in paths if not path.exists())
 
 
 def scored_splits(store: Store, test: bool) -> dict[str, Features]:

@@ -131,6 +131,7 @@ def test_kills_at_random_moments(stage, kill, name, signal_name, each):
 @pytest.mark.parametrize(
     ("signal_name", "module"),
     [
+        ("SIGINT", "typer"),
         ("SIGINT", "numpy._core"),
         pytest.param("SIGINT", "torch._C", marks=pytest.mark.slow),
         pytest.param("SIGKILL", "torch._C", marks=pytest.mark.slow),

@@ -87,6 +87,12 @@ def test_fits_side_by_side_get_a_folder_each(tmp_path, monkeypatch):
     assert [*map(str, Path().glob("runs/*"))] == ["runs/s-2"]
 
 
+def test_a_killed_fit_frees_its_default_folder(launch, desk):
+    fit = ["fit", "--features", "old/s.h5", "--config", "fit.toml"]
+    assert launch(desk, *fit, signal="SIGKILL", moment=("rename .m3hg-staging", 1, 0)).hit
+    assert launch(desk, *fit).output.endswith("Saved runs/s\n")
+
+
 def test_a_new_model_takes_the_old_ones_adapter_away(tmp_path):
     models.save_model(tmp_path, {}, {models.WEIGHTS: b"1", models.ADAPTER: b"2"}, {})
     models.save_model(tmp_path, {}, {models.WEIGHTS: b"3"}, {})
