@@ -79,7 +79,7 @@ class Extraction:
             "text_choice": self.text_choice,
             "languages": self.languages,
         }
-        content = digest(provenance, records, self.plan)
+        content = digest(provenance, records, self.plan, *self.writer.unsettled())
         if content == self.before.get("content"):
             self.monitor.notice(f"{self.writer.path} is up to date.")
             return

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 
-from m3hg.errors import M3hgError
+from m3hg.errors import TRY_AGAIN, M3hgError
 from m3hg.files import check_writable, digest, holding, remove_abandoned_scratch, replacing
 from m3hg.store.layout import DTYPES, FORMAT, FORMAT_VERSION, NO_KEY, Entry
 from m3hg.store.reader import Store, first_rows
@@ -49,6 +49,11 @@ class StoreWriter:
     def has(self, column: str, key: str) -> bool:
         return key == NO_KEY or key in self._places[column]
 
+    def unsettled(self) -> list[str]:
+        """The entries that the next run will try again."""
+        places = (item for column in self._places.values() for item in column.items())
+        return sorted(key for key, place in places if place.problem.endswith(TRY_AGAIN))
+
     def add(self, columns: dict[str, list[Entry]]) -> None:
         """Keep freshly computed entries, so that a killed run need not compute them again."""
         name = digest({column: [e.key for e in entries] for column, entries in columns.items()})
@@ -67,7 +72,7 @@ class StoreWriter:
                 for entry, start in zip(entries, first_rows(sizes), strict=True):
                     if entry.values is not None:
                         values[start : start + len(entry.values)] = entry.values
-        self._index(shard)
+        self._index(shard, fresh=True)
 
     def finish(
         self, records: Sequence[str], plan: Plan, provenance: dict[str, Any], adapter: bytes | None
@@ -115,7 +120,7 @@ class StoreWriter:
                 for start, to, size in runs:
                     values[to : to + size] = rows[start : start + size]
 
-    def _index(self, path: Path) -> bool:
+    def _index(self, path: Path, fresh: bool = False) -> bool:
         """Note where the entries in `path` are, and say whether any was new."""
         found = {}
         with h5py.File(path, "r", locking=False) as file:
@@ -128,7 +133,7 @@ class StoreWriter:
                     group["problems"].asstr()[:],
                     strict=True,
                 ):
-                    if not self.has(column, key):
+                    if not self.has(column, key) and (fresh or not problem.endswith(TRY_AGAIN)):
                         found[column, key] = Place(path, start, present[start], problem)
         for (column, key), place in found.items():
             self._places[column][key] = place

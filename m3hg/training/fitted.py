@@ -11,7 +11,6 @@ from torch import nn
 
 from m3hg.batching import in_chunks
 from m3hg.conversation import MODALITIES, Conversation
-from m3hg.errors import M3hgError
 from m3hg.hardware import halving
 from m3hg.model.adapter import Adapter
 from m3hg.model.batch import Logits, collate
@@ -37,17 +36,10 @@ def read_inputs(
     def rows(matrix: Any) -> torch.Tensor:
         return torch.from_numpy(np.concatenate([matrix[run] for run in runs])).to(device)
 
-    inputs = Inputs(
+    return Inputs(
         {m: rows(features.values[m]).float() for m in modalities},
         {m: rows(features.present[m]) for m in modalities},
     )
-    if not sum(values.sum() for values in inputs.values.values()).isfinite():  # type: ignore[union-attr]
-        names = ", ".join(str(features.conversations[s.conversation].id) for s in segments[:3])
-        raise M3hgError(
-            f"The store has features that are not finite numbers, near conversations {names}. "
-            "Move it away and run `m3hg extract` again."
-        )
-    return inputs
 
 
 @dataclass

@@ -11,6 +11,7 @@ from m3hg import registry
 from m3hg.conversation import Clip
 from m3hg.errors import M3hgError
 from m3hg.extract import run as extraction
+from m3hg.extract.media import pool
 from m3hg.extract.run import Request, extract
 from m3hg.store import Store
 from m3hg.store.writer import writing
@@ -107,6 +108,18 @@ def test_bad_clips_are_named_masked_and_counted(encoders, talks, tmp_path):
         assert counts["a"] == counts["v"] == counts["t"] - 2
         assert store.features.present["v"][:3].tolist() == [False, False, True]
         assert all(name in "".join(store.problems()) for name in ("broken.mp4", "gone.mp4"))
+
+
+def test_a_clip_that_timed_out_is_tried_again(encoders, talks, tmp_path, monkeypatch):
+    path, turns = tmp_path / "s.h5", len(talks[0].utterances)
+    with monkeypatch.context() as stalled:
+        stalled.setattr(pool, "TIMEOUT_SECONDS", 0)
+        stalled.setattr(pool, "TIMEOUT_FACTOR", 0)
+        with Store(extract(talks[:1], path, REQUEST)) as store:
+            assert store.counts()["a"] < turns and "took over" in store.problems()[0]
+    with Store(extract(talks[:1], path, REQUEST)) as store:
+        assert store.counts() == dict.fromkeys("tav", turns)
+    assert work_of(encoders, talks[:1], path) == {}
 
 
 def test_an_interrupted_run_keeps_the_old_store_and_resumes(

@@ -19,7 +19,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import m3hg
-from m3hg.errors import M3hgError
+from m3hg.errors import TRY_AGAIN, M3hgError
 from m3hg.extract.media.jobs import Decoded, Job
 
 # A job may take this long, plus twice the length of its clips.
@@ -69,7 +69,7 @@ class Worker:
         except (EOFError, OSError, pickle.UnpicklingError):
             self.close()
             if expired.is_set():
-                return job.refused(f"decoding took over {seconds:.0f} s; convert or replace it")
+                return job.refused(f"decoding took over {seconds:.0f} s; {TRY_AGAIN}")
             return None
         finally:
             timer.cancel()
@@ -129,7 +129,7 @@ def decode_jobs(
         answer = attempt(job)
         if answer is None and not stopped.is_set():
             answer = attempt(replace(job, use_decord=False))
-        return job, answer or job.refused("it crashed the decoder; convert or replace it")
+        return job, answer or job.refused(f"it crashed the decoder; {TRY_AGAIN}")
 
     pending: deque[Future[tuple[Job, list[Decoded]]]] = deque()
     threads = ThreadPoolExecutor(workers)
