@@ -27,6 +27,8 @@ HEADLINES: dict[str, tuple[str, counts.Average]] = {
     "micro_f1": ("triplets", counts.micro),
     "strict_f1": ("strict", counts.weighted),
     "proportional_f1": ("proportional", counts.weighted),
+    "strict_characters": ("strict_characters", counts.weighted),
+    "proportional_characters": ("proportional_characters", counts.weighted),
     "emotion_f1": ("emotions", counts.weighted),
 }
 
@@ -134,6 +136,9 @@ def _tally(matches: Sequence[Match]) -> _Tally:
     if with_spans:
         for kind, table in spans.count_spans(spans.token_items(with_spans)).items():
             tables[kind] = spread(table, span_rows)
+    if any(spans.count_unlocated(m.gold) for m in with_spans):
+        for kind, table in spans.count_spans(spans.character_items(with_spans)).items():
+            tables[f"{kind}_characters"] = spread(table, span_rows)
     return _Tally(tables, with_causes, with_spans)
 
 
@@ -186,11 +191,9 @@ def _slices(matches: Sequence[Match], table: np.ndarray) -> dict[str, Any]:
 
 
 def _span_scores(matches: Sequence[Match], tables: dict[str, np.ndarray]) -> dict[str, Any]:
-    scores: dict[str, Any] = {
-        kind: counts.breakdown(tables[kind]) for kind in ("strict", "proportional")
-    }
+    kinds = ("strict", "proportional")
+    scores: dict[str, Any] = {kind: counts.breakdown(tables[kind]) for kind in kinds}
     scores["unlocated"] = sum(spans.count_unlocated(m.gold) for m in matches)
     if scores["unlocated"]:
-        by_character = spans.count_spans(spans.character_items(matches))
-        scores["by_character"] = {kind: counts.breakdown(t) for kind, t in by_character.items()}
+        scores["by_character"] = {k: counts.breakdown(tables[f"{k}_characters"]) for k in kinds}
     return scores

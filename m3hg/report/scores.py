@@ -14,6 +14,8 @@ HEADLINES = {
     "micro_f1": "Micro",
     "strict_f1": "Strict spans",
     "proportional_f1": "Proportional spans",
+    "strict_characters": "Strict (characters)",
+    "proportional_characters": "Proportional (characters)",
     "emotion_f1": "Emotions alone",
 }
 SUBTASKS = {
@@ -34,9 +36,11 @@ def _range(interval: list[float] | None, sign: str = "") -> str | None:
     return f"{interval[0]:{sign}.2f} to {interval[1]:{sign}.2f}" if interval else None
 
 
-def _caution(conversations: int) -> list[str]:
-    few = 1 < conversations < FEW_CONVERSATIONS
-    return [f"With only {conversations} conversations, the intervals are rough."] if few else []
+def _cautions(conversations: int, scores: Mapping[str, Any]) -> Iterator[str]:
+    if 1 < conversations < FEW_CONVERSATIONS:
+        yield f"With only {conversations} conversations, the intervals are rough."
+    if "strict_characters" in scores:
+        yield "SemEval's token rules miss some of these gold spans: go by characters."
 
 
 def _summary(scores: Mapping[str, Any], of: str = "") -> RenderableType:
@@ -46,14 +50,10 @@ def _summary(scores: Mapping[str, Any], of: str = "") -> RenderableType:
         for key, name in HEADLINES.items()
         if key in scores
     ]
-    # SemEval's token rules score ordinarily typed text near zero, so they never stand alone.
-    for kind, own in scores.get("spans", {}).get("by_character", {}).items():
-        f1 = plain(f"{own['weighted']['f1']:.2f}", "bold")
-        rows.append([f"{HEADLINES[f'{kind}_f1']}, in characters", f1, None])
     return titled(
         f"Scores on {size:,} conversation{'s' * (size != 1)}{of}",
         number_table(["", "F1", f"{CONFIDENCE}% interval"], rows),
-        _caution(size),
+        list(_cautions(size, scores)),
     )
 
 
@@ -148,5 +148,8 @@ def comparison_view(comparison: Mapping[str, Any]) -> RenderableType:
     return titled(
         f"Paired bootstrap over {size:,} conversations",
         number_table(headers, rows),
-        ["* The interval leaves out zero. Other differences are within noise.", *_caution(size)],
+        [
+            "* The interval leaves out zero. Other differences are within noise.",
+            *_cautions(size, comparison["scores"]),
+        ],
     )

@@ -132,6 +132,18 @@ def test_comparison_is_paired_and_seeded(talk):
     assert better["scores"]["f1_6avg"]["p_value"] < 0.001
 
 
+def test_ordinarily_typed_spans_are_compared_in_characters(talk):
+    def system(words, text="I lost it."):
+        return [talk((1, 1, "joy", words), id=id, text=text) for id in range(3)]
+
+    scores = compare(system("lost it"), system("lost it"), system("I lost"))["scores"]
+    assert scores["strict_f1"]["difference"] == 0
+    assert scores["strict_characters"]["interval"] == [100, 100]
+    assert scores["proportional_characters"]["second"] == approx(100 * 2 * 4 / (6 + 7))
+    tokenised = system("lost it", "I lost it .")
+    assert "strict_characters" not in compare(tokenised, tokenised, tokenised)["scores"]
+
+
 def test_one_better_conversation_is_not_significant(talk):
     gold = [talk((1, 1, "joy"), id=id) for id in range(30)]
     result = compare(gold, gold, [talk(id=0), *gold[1:]])["scores"]["f1_6avg"]

@@ -65,11 +65,12 @@ def test_scores_and_comparisons(chat, shown):
     for part in (
         "2 conversations of b",
         "Spans, in characters",
-        "Strict spans, in characters",
+        "Strict (characters)",
         "Calibration",
         "Recall by",
     ):
         assert part in text
-    assert "+66.67*" in shown(comparison_view(compare(gold, gold, weaker)), width=80)
+    compared = shown(comparison_view(compare(gold, gold, weaker)), width=80)
+    assert "+66.67*" in compared and "Strict (characters)" in compared
     emotions_only = [replace(chat, triplets=[], causes_labelled=False)]
     assert "6 Avg" not in shown(scores_view(evaluate(emotions_only, [chat])))
