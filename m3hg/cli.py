@@ -178,7 +178,9 @@ def evaluate(
     pred: Annotated[Path | None, Option(help="Predictions for them.")] = None,
     model: Model = None,
     features: Annotated[Path | None, Option(help="A store, to score --model on.")] = None,
-    split: Annotated[str | None, Option(help="Default: test of a store, all of --gold.")] = None,
+    split: Annotated[
+        str | None, Option(help="Default: a store's test, else its valid; all of --gold.")
+    ] = None,
     against: Annotated[
         str | None, Option(help="Compare with these predictions, or this model.")
     ] = None,

@@ -147,8 +147,8 @@ def answers_to_score(
     from m3hg.store import Store
 
     if features:
-        split = split or "test"
         with Store(features) as store:
+            split = split or _held_out_split(store.conversations, features, monitor)
             truth = only_split(store.conversations, split, features)
     else:
         truth = read_split(str(gold), split, monitor)
@@ -233,6 +233,17 @@ def describe(
     else:
         conversations = datasets.read(path, **options)
     return {"kind": "corpus"} | datasets.statistics(conversations)
+
+
+def _held_out_split(conversations: list[Conversation], path: Pathlike, monitor: Monitor) -> str:
+    splits = {conversation.split for conversation in conversations}
+    if "test" in splits or "valid" not in splits:
+        return "test"
+    monitor.notice(
+        f"{path} has no test split, so valid is scored. A model fitted on this store chose its "
+        "settings on valid, so expect lower scores on new conversations."
+    )
+    return "valid"
 
 
 def _listed(value: Pathlike | Sequence[Pathlike]) -> list[Pathlike]:

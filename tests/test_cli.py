@@ -25,6 +25,16 @@ def test_the_three_commands_learn_emotions_causes_and_spans(run, store, model):
     assert scores["f1_6avg"] == ModelFolder(model).scores["test"]["f1_6avg"]
 
 
+def test_a_store_with_no_test_split_is_scored_on_valid(run, corpus, model, tmp_path):
+    own, store = shutil.copy(corpus / "test.json", tmp_path / "own.json"), tmp_path / "own.h5"
+    run("extract", "--dataset", own, "--text-encoder", model, "--frozen", "--out", store)
+    command = ["evaluate", "--model", model, "--features", store, "--json"]
+    scored, asked = run(*command), run(*command, "--split", "valid")
+    assert scored.stdout == asked.stdout
+    assert "valid is scored" in scored.stderr and "valid is scored" not in asked.stderr
+    assert "no test split" in run(*command, "--split", "test", exit_code=1).stderr
+
+
 @pytest.mark.parametrize("format", ["json", "semeval1", "semeval2"])
 def test_predict_on_raw_files_equals_evaluate_on_the_store(
     run, corpus, store, model, tmp_path, format
