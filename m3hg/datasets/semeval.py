@@ -105,14 +105,17 @@ def _distinct(triplets: list[Triplet]) -> list[Triplet]:
 
 def _conversation(record: Any, number: int, path: Path, monitor: Monitor) -> Conversation:
     match record:
-        case {"conversation_ID": int() | float() | str() as id_, "conversation": [_, *_] as turns}:
+        case {"conversation_ID": int() | float() | str() as id_}:
             id_ = cells.json_id(id_)
             place = f"{path}, conversation {id_}"
         case _:
-            raise M3hgError(
-                f"{path}, item {number}: there is no `conversation_ID` with turns under "
-                "`conversation`. Give a file with the dialogue in it, not only its pairs."
-            )
+            raise M3hgError(f"{path}, item {number}: it has no `conversation_ID`. Give it one.")
+    if "conversation" not in record and PAIRS in record:
+        raise M3hgError(
+            f"{place}: it has pairs but no `conversation`. Give a file with the dialogue in it."
+        )
+    if not (isinstance(turns := record.get("conversation"), list) and turns):
+        raise M3hgError(f"{place}: it has no turns. List them under `conversation`, or remove it.")
     rows = [_row(turn, f"{place}, turn {n}") for n, turn in enumerate(turns, 1)]
     conversation = build_conversation(rows, id_, monitor)
     seen = set()

@@ -45,6 +45,19 @@ def test_bad_pairs(write, refusal, pair):
     assert "conversation 1, pair" in refusal(read, write("a.json", [record(1, [pair])]))
 
 
+@pytest.mark.parametrize(
+    ("broken", "message"),
+    [
+        (record(7, []) | {"conversation": []}, "conversation 7: it has no turns"),
+        (record(7) | {"conversation": None}, "conversation 7: it has no turns"),
+        ({"conversation_ID": 7, "emotion-cause_pairs": []}, "conversation 7: it has pairs but no"),
+        (record(None), "item 2: it has no `conversation_ID`"),
+    ],
+)
+def test_an_incomplete_record_is_told_what_it_lacks(write, refusal, broken, message):
+    assert message in refusal(read, write("a.json", [record(1), broken]))
+
+
 def test_only_ecf_takes_ecf_splits(write):
     def splits(speaker):
         path = write("renamed.json", [record(id_, [], speaker) for id_ in (1, 16, 18)])
