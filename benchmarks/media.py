@@ -18,7 +18,7 @@ from imageio_ffmpeg import get_ffmpeg_exe
 
 from m3hg.conversation import Clip, Utterance
 from m3hg.extract.audio import AudioEncoder
-from m3hg.extract.backbone import quiet_transformers
+from m3hg.extract.loading import quiet_transformers
 from m3hg.extract.media.features import encode_clips
 from m3hg.extract.media.jobs import FRAMES, SAMPLE_RATE
 from m3hg.extract.video import VideoEncoder

@@ -12,7 +12,8 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 import m3hg
 from benchmarks.measure import Timing, agreement, process, show, timed
 from m3hg.conversation import Conversation
-from m3hg.extract.backbone import MAX_TOKENS, quiet_transformers
+from m3hg.extract.backbone import MAX_TOKENS
+from m3hg.extract.loading import quiet_transformers
 from m3hg.extract.sources import MINI_LM, ROBERTA, Source
 from m3hg.extract.tokens import tokenise
 from m3hg.hardware import matmul_rate

@@ -17,8 +17,7 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers.masking_utils import create_bidirectional_mask
 
 from m3hg.batching import in_chunks
-from m3hg.errors import M3hgError
-from m3hg.extract.backbone import quiet_transformers
+from m3hg.extract.loading import load_model, loading
 from m3hg.extract.media.jobs import SAMPLE_RATE
 from m3hg.hardware import compute_dtype, halving
 
@@ -86,17 +85,12 @@ class AudioEncoder:
     """Turns 16 kHz mono clips into vectors. A clip's vector does not depend on its batch."""
 
     def __init__(self, folder: Path, device: torch.device) -> None:
-        try:
-            with quiet_transformers():
-                config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-                if config.model_type not in FAMILIES:
-                    raise ValueError(f"it is a {config.model_type} model")
-                self.network = FAMILIES[config.model_type](folder, config)
-        except (OSError, ValueError) as error:
-            raise M3hgError(
-                f"{folder}: not an audio encoder ({str(error).splitlines()[0]}). "
-                "Name a Wav2Vec2, HuBERT, WavLM or Whisper model with safetensors weights."
-            ) from error
+        remedy = "Name a Wav2Vec2, HuBERT, WavLM or Whisper model with safetensors weights."
+        with loading(folder, "an audio encoder", remedy):
+            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            if config.model_type not in FAMILIES:
+                raise ValueError(f"it is a {config.model_type} model")
+            self.network = FAMILIES[config.model_type](folder, config)
         self.network.to(device, compute_dtype(device)).eval()
         self.width: int = config.hidden_size
         # On a CPU, padding costs more than batching saves. A batch norm would read the padding.
@@ -125,10 +119,4 @@ class AudioEncoder:
 
 
 def _load(folder: Path, config: Any) -> Any:
-    model, report = transformers.AutoModel.from_pretrained(
-        folder, config=config, dtype=torch.float32, use_safetensors=True, output_loading_info=True
-    )
-    # Missing weights would be random ones. That of SpecAugment is used only in training.
-    if missing := sorted(key for key in report["missing_keys"] if "masked_spec" not in key):
-        raise ValueError(f"its weights lack {missing[0]}")
-    return model
+    return load_model(transformers.AutoModel, folder, config=config, use_safetensors=True)

@@ -1,7 +1,7 @@
 """A Hugging Face encoder that can run a range of its layers, and a low-rank adapter for it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from m3hg.errors import M3hgError
+from m3hg.extract.loading import load_model, loading
 from m3hg.hardware import autocast, compute_dtype
 
 MAX_TOKENS = 512
@@ -47,15 +48,14 @@ class Backbone(nn.Module):
         self, folder: Path, device: torch.device, kind: Any = transformers.AutoModel
     ) -> None:
         super().__init__()
-        try:
-            with quiet_transformers():
-                self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-                self.model = kind.from_pretrained(folder, dtype=torch.float32)
-        except (OSError, ValueError) as error:
-            reason = str(error).splitlines()[0]
-            raise M3hgError(
-                f"{folder}: not a text encoder ({reason}). Name a BERT-like Hugging Face model."
-            ) from error
+        with loading(folder, "a text encoder", "Name a BERT-like Hugging Face model."):
+            self.model = load_model(kind, folder)
+            self.tokenizer = transformers.AutoTokenizer.from_pretrained(
+                folder, trust_remote_code=False
+            )
+            marks = (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id)
+            if None in marks or self.model.config.is_encoder_decoder:
+                raise ValueError(f"it is a {self.model.config.model_type} model")
         self.model.requires_grad_(False)
         self.device = device
         config = self.model.config
@@ -130,18 +130,3 @@ class Backbone(nn.Module):
             stack.callback(self.model.set_submodule, self._stack, layers)
             self.model.base_model(input_ids=ids, attention_mask=mask.long())
         return torch.stack([outputs[layers[tap - 1]] for tap in taps], dim=1)
-
-
-@contextmanager
-def quiet_transformers() -> Iterator[None]:
-    """Silence loading bars and reports of unused weights, which are expected here."""
-    logging = transformers.utils.logging
-    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if bars:
-            logging.enable_progress_bar()

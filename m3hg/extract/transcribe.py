@@ -15,7 +15,7 @@ import transformers
 
 from m3hg.conversation import Clip
 from m3hg.errors import M3hgError
-from m3hg.extract.backbone import quiet_transformers
+from m3hg.extract.loading import load_model, loading, quiet_transformers
 from m3hg.extract.media.features import SILENCE
 from m3hg.extract.media.jobs import NOTHING_THEN, PAST_THE_END, SAMPLE_RATE, Job
 from m3hg.extract.media.pool import decode_jobs
@@ -64,16 +64,10 @@ def _check_free(out: Path) -> None:
 
 
 def _load(folder: Path, device: torch.device) -> tuple[Any, Any]:
-    try:
+    with loading(folder, "a Whisper model", "Name one such as openai/whisper-small."):
         processor = transformers.WhisperProcessor.from_pretrained(folder)
-        model: Any = transformers.WhisperForConditionalGeneration.from_pretrained(
-            folder, dtype=compute_dtype(device), use_safetensors=True
-        )
-    except (OSError, ValueError) as error:
-        raise M3hgError(
-            f"{folder}: not a Whisper model ({str(error).splitlines()[0]}). "
-            "Name one such as openai/whisper-small."
-        ) from error
+        kind = transformers.WhisperForConditionalGeneration
+        model = load_model(kind, folder, compute_dtype(device), use_safetensors=True)
     return processor, model.to(device)
 
 

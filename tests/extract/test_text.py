@@ -1,8 +1,12 @@
+import shutil
+
 import numpy as np
 import pytest
 import torch
+import transformers
 
 from m3hg.conversation import Conversation, Utterance
+from m3hg.errors import M3hgError
 from m3hg.extract import backbone as backbone_module
 from m3hg.extract.backbone import Backbone
 from m3hg.extract.text import TextEncoder
@@ -84,3 +88,35 @@ def test_a_merged_adapter_gives_the_same_states(tiny_encoder):
     backbone.merge_adapter()
     assert not torch.allclose(adapted, plain, atol=0.01)
     torch.testing.assert_close(backbone.states(rows, [4]), adapted, atol=1e-4, rtol=0)
+
+
+def other_model(kind, tiny_encoder, folder):
+    """A small model of another family, saved in `folder` with the tiny encoder's tokenizer."""
+    shutil.copytree(tiny_encoder, folder, dirs_exist_ok=True)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2}
+    config = transformers.AutoConfig.for_model(
+        kind, vocab_size=120, num_hidden_layers=4, pad_token_id=0, **sizes
+    )
+    model = transformers.AutoModel.from_config(config).eval()
+    model.save_pretrained(folder)
+    return model
+
+
+@pytest.mark.parametrize("kind", ["roberta", "modernbert", "mpnet", "distilbert"])
+def test_other_families_give_their_own_states(kind, tiny_encoder, tmp_path):
+    model = other_model(kind, tiny_encoder, tmp_path)
+    backbone, rows = Backbone(tmp_path, CPU), [torch.arange(5, 25), torch.arange(8, 12)]
+    lower = backbone.states(rows, [1])[:, 0].split([20, 4])
+    expected = model(rows[1][None], output_hidden_states=True).hidden_states[3][0]
+    torch.testing.assert_close(backbone.states(rows, [3], (1, lower))[20:, 0], expected)
+
+
+def test_what_is_no_whole_encoder_is_refused(tiny_encoder, tmp_path):
+    other_model("t5", tiny_encoder, tmp_path)
+    with pytest.raises(M3hgError, match="it is a t5 model"):
+        Backbone(tmp_path, CPU)
+    model = other_model("bert", tiny_encoder, tmp_path)
+    del model.encoder.layer[3]
+    model.save_pretrained(tmp_path)
+    with pytest.raises(M3hgError, match=r"weights lack encoder\.layer\.3"):
+        Backbone(tmp_path, CPU)
