@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from m3hg import __version__
@@ -199,7 +200,10 @@ class Extraction:
             backbone = Backbone(source.folder(self.monitor), device)
             resumed = Adapter.from_bytes(self.adapter) if self.adapter else None
             checkpoint = self.writer.work / f"checkpoint-{key}.safetensors"
-            tuned = tune(backbone, train, valid, recipe, resumed, checkpoint, self.monitor)
+            with TemporaryFile(dir=self.writer.work) as scratch:
+                tuned = tune(
+                    backbone, train, valid, recipe, scratch, resumed, checkpoint, self.monitor
+                )
             self.adapter = tuned.to_bytes()
             self._keep(key, self.adapter)
         return key

@@ -1,6 +1,6 @@
 """Text features (Eq. 11): each turn's mean token, read with the whole conversation around it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,6 @@ from m3hg.extract.settings import TAPS
 from m3hg.extract.tokens import pool_turns, pool_words, tokenise
 from m3hg.hardware import halving
 from m3hg.model.adapter import Adapter
-from m3hg.monitor import SILENT, Monitor
 from m3hg.store.layout import WORDS
 
 BATCH_TOKENS = {"cpu": 768, "cuda": 32768}
@@ -40,7 +39,8 @@ class TextEncoder:
         """For each conversation, a matrix of its turns and, if asked, one of its words."""
         backbone = self.backbone
         tokens = [tokenise(c, backbone.tokenizer, backbone.max_tokens) for c in conversations]
-        rows = iter(row_states(backbone, [row for t in tokens for row in t.rows], self.taps))
+        found = dict(row_states(backbone, [row for t in tokens for row in t.rows], self.taps))
+        rows = (found.pop(index) for index in range(len(found)))
         poolings = {"t": pool_turns, WORDS: pool_words} if words else {"t": pool_turns}
         features: dict[str, list[np.ndarray]] = {column: [] for column in poolings}
         for one in tokens:
@@ -52,24 +52,14 @@ class TextEncoder:
 
 @torch.no_grad()
 def row_states(
-    backbone: Backbone,
-    rows: Sequence[Tensor],
-    taps: Sequence[int],
-    monitor: Monitor = SILENT,
-    task: str = "",
-    keep_on: str | None = None,
-) -> list[Tensor]:
-    """[tokens, taps, width] for each row, batching rows of like length."""
+    backbone: Backbone, rows: Sequence[Tensor], taps: Sequence[int]
+) -> Iterator[tuple[int, Tensor]]:
+    """Each row's index and states [tokens, taps, width], in batches of like length."""
 
     def run(indices: Sequence[int]) -> list[Tensor]:
-        states = backbone.states([rows[i] for i in indices], taps).to(keep_on or backbone.device)
+        states = backbone.states([rows[i] for i in indices], taps)
         return list(states.split([len(rows[i]) for i in indices]))
 
-    results: dict[int, Tensor] = {}
-    done, total = 0, sum(map(len, rows))
     budget = BATCH_TOKENS[backbone.device.type]
     for batch in by_length(range(len(rows)), lambda i: len(rows[i]), budget):
-        results.update(zip(batch, halving(run, batch), strict=True))
-        done += sum(len(rows[i]) for i in batch)
-        monitor.progress(task, done, total)
-    return [results[index] for index in range(len(rows))]
+        yield from zip(batch, halving(run, batch), strict=True)

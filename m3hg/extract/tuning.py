@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from io import BufferedRandom
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,31 @@ USUAL_EFFICIENCY = 0.7  # of the matrix-multiply rate
 class Example:
     segment: Segment
     tokens: Tokens
-    lower: list[Tensor]  # each row after the frozen layers, which therefore run only once
+
+
+@dataclass
+class FrozenStates:
+    """Each row after the frozen layers, which therefore run only once. It waits on disk."""
+
+    backbone: Backbone
+    layer: int
+    file: BufferedRandom
+    offsets: dict[Tensor, int] = field(default_factory=dict)  # a tensor hashes by identity
+
+    def compute(self, rows: Sequence[Tensor], monitor: Monitor) -> None:
+        done, total = 0, sum(map(len, rows))
+        for index, states in row_states(self.backbone, rows, [self.layer]):
+            self.offsets[rows[index]] = self.file.tell()
+            self.file.write(states.cpu().numpy().tobytes())
+            done += len(states)
+            monitor.progress("Frozen layers", done, total)
+
+    def of(self, rows: Sequence[Tensor]) -> list[Tensor]:
+        found = [torch.empty(len(row), self.backbone.width) for row in rows]
+        for row, states in zip(rows, found, strict=True):
+            self.file.seek(self.offsets[row])
+            self.file.readinto(states.numpy().data)
+        return found
 
 
 def tune(
@@ -44,6 +69,7 @@ def tune(
     train: Sequence[Conversation],
     valid: Sequence[Conversation],
     recipe: Tuning,
+    scratch: BufferedRandom,
     start: Adapter | None = None,
     checkpoint: Path | None = None,
     monitor: Monitor = SILENT,
@@ -60,14 +86,13 @@ def tune(
     epochs = _plan(training, train, recipe, fewest_steps=0 if start else FEWEST_STEPS)
     tokens = sum(len(e.tokens) for epoch in epochs for batch in epoch for e in batch)
     warn_if_long(backbone, tokens, tuned=top - frozen, monitor=monitor)
+    lower = FrozenStates(backbone, frozen, scratch)
     if frozen:
-        _run_frozen_layers(backbone, training, frozen, monitor, "Frozen layers, train")
-        _run_frozen_layers(backbone, validation, frozen, monitor, "Frozen layers, valid")
+        lower.compute([row for e in training + validation for row in e.tokens.rows], monitor)
 
     def pooled(batch: Sequence[Example]) -> Tensor:
         rows = [row for example in batch for row in example.tokens.rows]
-        lower = [states for example in batch for states in example.lower]
-        states = backbone.states(rows, [top], (frozen, lower) if frozen else None)
+        states = backbone.states(rows, [top], (frozen, lower.of(rows)) if frozen else None)
         parts = states.split([len(example.tokens) for example in batch])
         return torch.cat([pool_turns(s, e.tokens) for s, e in zip(parts, batch, strict=True)])
 
@@ -135,19 +160,8 @@ def _examples(
             utterances = [replace(u, speaker="") for u in utterances]
             segment = replace(segment, speakers=np.full(len(segment), UNKNOWN))
         part = replace(conversation, utterances=utterances)
-        examples.append(
-            Example(segment, tokenise(part, backbone.tokenizer, backbone.max_tokens), [])
-        )
+        examples.append(Example(segment, tokenise(part, backbone.tokenizer, backbone.max_tokens)))
     return examples
-
-
-def _run_frozen_layers(
-    backbone: Backbone, examples: list[Example], frozen: int, monitor: Monitor, task: str
-) -> None:
-    rows = [row for example in examples for row in example.tokens.rows]
-    states = iter(row_states(backbone, rows, [frozen], monitor, task, keep_on="cpu"))
-    for example in examples:
-        example.lower = [next(states)[:, 0] for _ in example.tokens.rows]
 
 
 def _plan(

@@ -81,7 +81,7 @@ def choose_threshold(
             truth.append(conversation)
             candidates.append(decode(conversation, belief, THRESHOLDS[0], joint))
     curves = [six_avg_by_threshold(*corpus, THRESHOLDS) for corpus in corpora.values()]
-    curve = np.mean(curves or [0], axis=0)
+    curve = np.mean(curves, axis=0) if curves else np.zeros(0)
     if not curve.any():
         return USUAL_THRESHOLD[joint], 0.0
     # A small validation set has spikes by chance; the middle of a plateau carries over better.

@@ -158,6 +158,10 @@ def writing(path: Path) -> Iterator[StoreWriter]:
             left_by_a_kill.unlink()
         try:
             yield StoreWriter(path, work, old)
+        except OSError as error:
+            if error.errno and not error.filename:  # a failed write names no file
+                error.filename = str(path)
+            raise
         finally:
             with suppress(OSError):
                 work.rmdir()  # only if nothing in it is worth keeping
