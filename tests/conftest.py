@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import random
 import string
 from contextlib import redirect_stderr, redirect_stdout
@@ -8,6 +9,9 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import pytest
+
+# Many tests compare runs bit for bit, which only a CPU promises. Set it to 0 to test on a GPU.
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
 
 
 @pytest.fixture(scope="session")
