@@ -114,17 +114,17 @@ def predict_store(
     with Store(features) as store:
         only_split(store.conversations, split, features)
         part = store.features.split(split) if split else store.features
-        for m, encoder in folder.about["encoders"].items():
-            if store.provenance["encoders"].get(m) != encoder:
-                option = (
-                    f"--text-encoder {model} --frozen"
-                    if m == "t"
-                    else (f"--media DIR --{MODALITY_NAMES[m]}-encoder {encoder['name']}")
-                )
-                raise M3hgError(
-                    f"{features}: it has no {MODALITY_NAMES[m]} features from the encoder that "
-                    f"{model} was fitted on. Extract with `{option}`."
-                )
+        if m := _other_encoder(folder, store.provenance):
+            name = folder.about["encoders"][m]["name"]
+            option = (
+                f"--text-encoder {model} --frozen"
+                if m == "t"
+                else f"--media DIR --{MODALITY_NAMES[m]}-encoder {name}"
+            )
+            raise M3hgError(
+                f"{features}: it has no {MODALITY_NAMES[m]} features from the encoder that "
+                f"{model} was fitted on. Extract with `{option}`."
+            )
         from m3hg.hardware import choose_device
         from m3hg.training.fitted import Fitted
 
@@ -149,23 +149,25 @@ def answers_to_score(
     if features:
         with Store(features) as store:
             split = split or _held_out_split(store.conversations, features, monitor)
-            truth = only_split(store.conversations, split, features)
+            truth, provenance = only_split(store.conversations, split, features), store.provenance
     else:
         truth = read_split(str(gold), split, monitor)
 
-    def answers(system: Pathlike) -> list[Conversation]:
+    def answers(system: Pathlike, is_rival: bool) -> list[Conversation]:
         if Path(system).is_file() or Path(system).suffix == ".json":
             return read_predictions(Path(system), truth)
         folder = ModelFolder(find_model(system))
         for caveat in folder.about["caveats"]:
             monitor.notice(caveat)
         if features and folder.about["kind"] == "m3hg":
-            return predict_store(
-                system, features, split, threshold=threshold, gpu=gpu, monitor=monitor
-            )
+            if not (is_rival and _other_encoder(folder, provenance)):
+                return predict_store(
+                    system, features, split, threshold=threshold, gpu=gpu, monitor=monitor
+                )
+            monitor.notice(f"{system} has other encoders than {features}, so it runs its own.")
         return list(Pipeline(system, gpu=gpu, monitor=monitor)(truth, threshold=threshold))
 
-    return truth, [answers(system) for system in systems]
+    return truth, [answers(system, place > 0) for place, system in enumerate(systems)]
 
 
 def output_format(format: str | None, out: Path | None, source: Path) -> str:
@@ -198,8 +200,9 @@ def only_split(
 ) -> list[Conversation]:
     chosen = [c for c in conversations if split in (None, c.split)]
     if not chosen:
-        others = ", ".join(sorted({c.split for c in conversations if c.split})) or "none"
-        raise M3hgError(f"{path}: it has no {split} split. Choose with --split; it has: {others}.")
+        others = ", ".join(sorted({c.split for c in conversations if c.split}))
+        remedy = f"Choose with --split; it has: {others}" if others else "Leave out --split"
+        raise M3hgError(f"{path}: it has no {split} split. {remedy}.")
     return chosen
 
 
@@ -235,7 +238,15 @@ def describe(
     return {"kind": "corpus"} | datasets.statistics(conversations)
 
 
+def _other_encoder(folder: ModelFolder, provenance: dict[str, Any]) -> str | None:
+    """A modality for which a store lacks the features of the model's encoder."""
+    encoders = folder.about["encoders"]
+    return next((m for m in encoders if provenance["encoders"].get(m) != encoders[m]), None)
+
+
 def _held_out_split(conversations: list[Conversation], path: Pathlike, monitor: Monitor) -> str:
+    if not any(conversation.labelled for conversation in conversations):
+        raise M3hgError(f"{path}: it has no labels to score against. Extract labelled data.")
     splits = {conversation.split for conversation in conversations}
     if "test" in splits or "valid" not in splits:
         return "test"

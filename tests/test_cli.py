@@ -35,6 +35,15 @@ def test_a_store_with_no_test_split_is_scored_on_valid(run, corpus, model, tmp_p
     assert "no test split" in run(*command, "--split", "test", exit_code=1).stderr
 
 
+def test_a_rival_model_runs_its_own_encoders(run, corpus, model, tiny_encoder, tmp_path):
+    store, rival = tmp_path / "frozen.h5", ["--against", model, "--json"]
+    run("extract", "--dataset", corpus, "--text-encoder", tiny_encoder, "--frozen", "--out", store)
+    compared = run("evaluate", "--pred", corpus / "test.json", "--features", store, *rival)
+    assert "runs its own" in compared.stderr
+    second = json.loads(compared.stdout)["scores"]["f1_6avg"]["second"]
+    assert second == ModelFolder(model).scores["test"]["f1_6avg"]
+
+
 @pytest.mark.parametrize("format", ["json", "semeval1", "semeval2"])
 def test_predict_on_raw_files_equals_evaluate_on_the_store(
     run, corpus, store, model, tmp_path, format
