@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
@@ -228,14 +229,17 @@ def export(
 
         written = export_project(project, out or folder / "export", NOTICES)
     typer.echo("\n".join(map(str, written)))
-    NOTICES.notice(f"To train on it: m3hg extract --dataset {written[0].parent}")
+    NOTICES.notice(
+        f"To train on it: m3hg extract --dataset {written[0].parent}\n"
+        "Add --text-encoder en (or zh) to start from a ready model, which a small corpus needs."
+    )
 
 
 def _require_extra() -> None:
     if missing := [name for name in EXTRA if not find_spec(name)]:
         raise M3hgError(
             f"The annotation tool needs {', '.join(missing)}. "
-            'In your clone of m3hg, run: pip install ".[annotate]"'
+            f'Run: {sys.executable} -m pip install "m3hg[annotate]"'
         )
 
 

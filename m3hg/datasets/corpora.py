@@ -53,12 +53,19 @@ def load_corpus(
             conversations = _load_named(name, data, media, offset, monitor)
     else:
         path = _path_of(name_or_path)
-        name = path.name if path.is_dir() else path.stem
+        name = _name_of(path)
         conversations = read(path, media=media, columns=columns, offset=offset, monitor=monitor)
     for conversation in conversations:
         conversation.corpus = name
     fix_splits(conversations, str(name_or_path), monitor)
     return in_split_order(conversations)
+
+
+def _name_of(path: Path) -> str:
+    """Every annotation project's corpus is in `export`, so that goes by its project's name."""
+    if not path.is_dir():
+        return path.stem
+    return path.parent.name if path.name == "export" and path.parent.name else path.name
 
 
 def _path_of(name_or_path: str | Path) -> Path:

@@ -113,5 +113,5 @@ def test_qualify_sets_a_round_and_scores_it(project, predictions, hand_in):
 
 def test_a_missing_extra_names_its_install_command(project, monkeypatch):
     monkeypatch.setattr(commands, "find_spec", lambda name: name != "uvicorn")
-    with pytest.raises(M3hgError, match=r'uvicorn.*pip install "\.\[annotate\]"'):
+    with pytest.raises(M3hgError, match=r'uvicorn.*pip install "m3hg\[annotate\]"'):
         annotate("serve", project.folder)

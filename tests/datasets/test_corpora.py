@@ -25,6 +25,11 @@ def test_a_table_without_splits_is_divided(write, notices, count, valid):
     assert {c.id: c.split for c in reordered} == {c.id: c.split for c in corpus}
 
 
+def test_an_export_is_named_after_its_project(write):
+    corpus = load_corpus(write("calls/export/transcript.csv", table(range(3))).parent)
+    assert {c.corpus for c in corpus} == {"calls"}
+
+
 def test_valid_comes_out_of_train_and_never_out_of_test(write):
     path = write("mine.csv", table(range(12), lambda id_: "test" if id_ < 2 else "train"))
     corpus = load_corpus(path)
