@@ -74,7 +74,8 @@ def conversation_table(conversation: Conversation) -> RenderableType:
     """A row a turn: who, what they said with the causes' words marked, their emotion, and why."""
     table = _table()
     table.add_column("#", justify="right", style="dim", no_wrap=True)
-    table.add_column("Speaker", style="bold", overflow="fold", max_width=16)
+    if named := any(u.speaker for u in conversation.utterances):
+        table.add_column("Speaker", style="bold", overflow="fold", max_width=16)
     table.add_column("Text", overflow="fold")
     table.add_column("Emotion", no_wrap=True)
     table.add_column("Because of", overflow="fold")
@@ -82,7 +83,8 @@ def conversation_table(conversation: Conversation) -> RenderableType:
     for u, pieces in zip(conversation.utterances, highlights(conversation), strict=True):
         marked = (plain(words, f"underline {COLOURS[e]}" if e else "") for words, e in pieces)
         because = Text("\n").join(map(_cause, causes.get(u.turn, [])))
-        table.add_row(str(u.turn), plain(u.speaker), Text.assemble(*marked), _feeling(u), because)
+        speaker = [plain(u.speaker)] if named else []
+        table.add_row(str(u.turn), *speaker, Text.assemble(*marked), _feeling(u), because)
     return titled(f"Conversation {conversation.id}", table)
 
 

@@ -17,6 +17,12 @@ def test_a_conversation_shows_emotions_causes_and_spans(chat, shown):
     assert re.search(r"I \x1b\[4[;\d]*msold the piano\x1b\[0m\.", coloured)
 
 
+def test_there_is_no_speaker_column_where_nobody_is_named(chat, shown):
+    unnamed = replace(chat, utterances=[replace(u, speaker="") for u in chat.utterances])
+    assert "Speaker" in shown(conversation_table(chat))
+    assert re.search(r"# +Text +Emotion", shown(conversation_table(unnamed)))
+
+
 def test_the_more_probable_of_overlapping_spans_shows(chat):
     chat.triplets.append(Triplet(3, 1, "sadness", 0.1, Span(0, 6, "I sold")))
     assert highlights(chat)[0] == [("I ", "sadness"), ("sold the piano", "surprise"), (".", None)]
