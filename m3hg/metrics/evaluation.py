@@ -100,6 +100,7 @@ def compare(
     ours_drawn = _headlines(dict(zip(kinds, drawn[: len(kinds)], strict=True)))
     theirs_drawn = _headlines(dict(zip(kinds, drawn[len(kinds) :], strict=True)))
     first_scores, second_scores = _observed(ours), _observed(theirs)
+    least_p = 2.0 ** (1 - len(matches))  # the chance that one of two equals wins every time
     scores = {}
     for name in ours_drawn:
         differences = ours_drawn[name] - theirs_drawn[name]
@@ -108,7 +109,7 @@ def compare(
             "second": second_scores[name],
             "difference": first_scores[name] - second_scores[name],
             "interval": bootstrap.interval(differences),
-            "p_value": bootstrap.p_value(differences),
+            "p_value": max(bootstrap.p_value(differences), least_p),
         }
     return {
         "conversations": len(matches),

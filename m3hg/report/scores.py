@@ -25,6 +25,7 @@ SUBTASKS = {
     "EC": "EC  emotion-cause pairs",
 }
 FEW_CONVERSATIONS = 30
+SIGNIFICANT = (100 - CONFIDENCE) / 100
 _PRF = ("Precision", "Recall", "F1")
 
 
@@ -132,8 +133,7 @@ def comparison_view(comparison: Mapping[str, Any]) -> RenderableType:
     """Two systems side by side, with the differences that chance does not explain marked."""
     rows = []
     for key, score in comparison["scores"].items():
-        low, high = score["interval"]
-        clear = low > 0 or high < 0
+        clear = score["p_value"] < SIGNIFICANT
         difference = f"{score['difference']:+.2f}{'*' if clear else ' '}"
         rows.append(
             [
@@ -149,7 +149,7 @@ def comparison_view(comparison: Mapping[str, Any]) -> RenderableType:
         f"Paired bootstrap over {size:,} conversations",
         number_table(headers, rows),
         [
-            "* The interval leaves out zero. Other differences are within noise.",
+            f"* p is under {SIGNIFICANT}. Other differences are within noise.",
             *_cautions(size, comparison["scores"]),
         ],
     )

@@ -77,6 +77,9 @@ def test_scores_and_comparisons(chat, shown):
     ):
         assert part in text
     compared = shown(comparison_view(compare(gold, gold, weaker)), width=80)
-    assert "+66.67*" in compared and "Strict (characters)" in compared
+    assert re.search(r"\+66.67 .* 0.1250", compared)  # four conversations prove nothing
+    assert "Strict (characters)" in compared
+    gold, weaker = ([replace(c, id=id) for id in range(6)] for c in (gold[0], weaker[0]))
+    assert "+66.67*" in shown(comparison_view(compare(gold, gold, weaker)), width=80)
     emotions_only = [replace(chat, triplets=[], causes_labelled=False)]
     assert "6 Avg" not in shown(scores_view(evaluate(emotions_only, [chat])))
