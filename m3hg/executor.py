@@ -69,7 +69,9 @@ class Workers:
         try:
             from distributed import Client
         except ImportError:
-            raise M3hgError('--scheduler needs Dask. Run: pip install ".[dask]"') from None
+            raise M3hgError(
+                f"--scheduler needs Dask. Run: {sys.executable} -m pip install distributed"
+            ) from None
         try:
             client = stack.enter_context(Client(self.scheduler, timeout=10, set_as_default=False))
         except (OSError, ValueError) as error:

@@ -18,8 +18,8 @@ COLUMNS = {
     "emotion_f1": "Emotion F1",
     "strict_f1": "Strict span F1",
     "proportional_f1": "Proportional span F1",
-    "strict_characters": "Strict (characters)",
-    "proportional_characters": "Proportional (characters)",
+    "strict_characters": "Strict (chars)",
+    "proportional_characters": "Proportional (chars)",
 }
 
 

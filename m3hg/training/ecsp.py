@@ -77,7 +77,7 @@ def _fit(
         raise M3hgError(f"{features}: it has no cause spans. Extract with `--dataset semeval`.")
     if config.negatives is not None:
         about["caveats"].append(
-            f"ECSP trained on {config.negatives:g} sampled negatives for each positive, not on all."
+            f"ECSP trained on a sample of the negatives, {config.negatives:g} for each positive."
         )
     device = choose_device(gpu, monitor)
     sources = {

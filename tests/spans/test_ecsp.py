@@ -50,7 +50,7 @@ def test_it_trains_predicts_and_is_scored_from_the_command_line(
 ):
     encoders = ["--classifier", tiny_encoder, "--reader", tiny_encoder]
     options = ["--no-context", "--negatives", 0.5, "--epochs", 4, "--out", tmp_path / "m"]
-    assert "0.5 sampled negatives" in run("ecsp", "--features", store, *encoders, *options).stderr
+    assert "negatives, 0.5 for" in run("ecsp", "--features", store, *encoders, *options).stderr
     model = ["--model", tmp_path / "m", "--threshold", 0.01]
     run("predict", corpus / "test.json", *model, "--out", tmp_path / "p.json")
     from_file = run(
