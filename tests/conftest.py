@@ -127,3 +127,22 @@ def model(run, store, quick_config, tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "cues"
     run("fit", "--features", store, "--out", folder, "--config", quick_config)
     return folder
+
+
+@pytest.fixture
+def fake_ffmpeg(tmp_path, monkeypatch):
+    """Make new workers run a script in place of ffmpeg. It leaves its process id in `pid`."""
+    from m3hg.extract.media import pool
+
+    def install(body, timeout=20):
+        monkeypatch.setattr(pool, "TIMEOUT_SECONDS", timeout)
+        monkeypatch.setattr(pool, "TIMEOUT_FACTOR", 0)
+        script = tmp_path / "ffmpeg"
+        script.write_text(f"#!/bin/sh\necho $$ $PPID > {tmp_path}/pid\n{body}\n")
+        script.chmod(0o755)
+        monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(script))
+        pool.close_workers()
+        return tmp_path / "pid"
+
+    yield install
+    pool.close_workers()

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import h5py
+import imageio_ffmpeg
 import numpy as np
 import pytest
 
@@ -11,7 +12,6 @@ from m3hg import registry
 from m3hg.conversation import Clip
 from m3hg.errors import M3hgError
 from m3hg.extract import run as extraction
-from m3hg.extract.media import pool
 from m3hg.extract.run import Request, extract
 from m3hg.store import Store
 from m3hg.store.writer import writing
@@ -110,16 +110,19 @@ def test_bad_clips_are_named_masked_and_counted(encoders, talks, tmp_path):
         assert all(name in "".join(store.problems()) for name in ("broken.mp4", "gone.mp4"))
 
 
-def test_a_clip_that_timed_out_is_tried_again(encoders, talks, tmp_path, monkeypatch):
-    path, turns = tmp_path / "s.h5", len(talks[0].utterances)
-    with monkeypatch.context() as stalled:
-        stalled.setattr(pool, "TIMEOUT_SECONDS", 0)
-        stalled.setattr(pool, "TIMEOUT_FACTOR", 0)
-        with Store(extract(talks[:1], path, REQUEST)) as store:
-            assert store.counts()["a"] < turns and "took over" in store.problems()[0]
-    with Store(extract(talks[:1], path, REQUEST)) as store:
-        assert store.counts() == dict.fromkeys("tav", turns)
-    assert work_of(encoders, talks[:1], path) == {}
+def test_a_clip_whose_decoder_died_is_tried_again(encoders, talks, tmp_path, fake_ffmpeg):
+    path, talk = (
+        tmp_path / "s.h5",
+        replace(talks[0], utterances=talks[0].utterances[:1], triplets=[]),
+    )
+    real = imageio_ffmpeg.get_ffmpeg_exe()
+    fake_ffmpeg("kill -9 $PPID")
+    with Store(extract([talk], path, REQUEST)) as store:
+        assert store.counts()["a"] == 0 and "run again" in store.problems()[0]
+    fake_ffmpeg(f'exec "{real}" "$@"')
+    with Store(extract([talk], path, REQUEST)) as store:
+        assert store.counts() == dict.fromkeys("tav", 1)
+    assert work_of(encoders, [talk], path) == {}
 
 
 def test_an_interrupted_run_keeps_the_old_store_and_resumes(

@@ -12,7 +12,6 @@ import pytest
 
 from m3hg import files, registry
 from m3hg.errors import M3hgError
-from m3hg.extract.media import pool
 from m3hg.model import folder as models
 from m3hg.store import Store
 
@@ -111,7 +110,7 @@ def test_a_live_writers_scratch_file_a_link_and_a_pipe_are_left_in_place(tmp_pat
         assert pipe.read() == "new"
 
 
-def test_a_hung_decoder_costs_only_its_clip(run, spoken, tmp_path, monkeypatch):
+def test_a_hung_decoder_costs_only_its_clip(fake_ffmpeg, run, spoken, tmp_path, monkeypatch):
     class Mean:
         width = 1
 
@@ -122,13 +121,8 @@ def test_a_hung_decoder_costs_only_its_clip(run, spoken, tmp_path, monkeypatch):
     talk.mkdir()
     (talk / "talk.csv").write_text("speaker,text\nAda,Tea is ready.\nBen,Oh good.\n")
     shutil.copy(spoken / "1.wav", talk)
-    (tmp_path / "ffmpeg").write_text("#!/bin/sh\nexec sleep 60\n")
-    (tmp_path / "ffmpeg").chmod(0o755)
-    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(tmp_path / "ffmpeg"))
-    monkeypatch.setattr(pool, "TIMEOUT_SECONDS", 1)
-    monkeypatch.setattr(pool, "TIMEOUT_FACTOR", 0)
+    fake_ffmpeg("exec sleep 60", timeout=1)
     monkeypatch.setitem(registry.ENCODERS, "mean", lambda _: Mean())
-    pool.close_workers()
     options = ["--text-encoder", V1 / "encoder", "--audio-encoder", "mean", "--modalities", "t,a"]
     said = run("extract", "--dataset", talk, *options, "--out", tmp_path / "s.h5").stderr
     assert "1.wav: decoding took over 1 s" in said

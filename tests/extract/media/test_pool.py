@@ -12,22 +12,6 @@ from m3hg.extract.media.jobs import Job
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses a shell script as ffmpeg")
 
 
-@pytest.fixture
-def fake_ffmpeg(tmp_path, monkeypatch):
-    """Make new workers run a script in place of ffmpeg. It leaves its process id in `pid`."""
-
-    def install(body):
-        script = tmp_path / "ffmpeg"
-        script.write_text(f"#!/bin/sh\necho $$ $PPID > {tmp_path}/pid\n{body}\n")
-        script.chmod(0o755)
-        monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(script))
-        pool.close_workers()
-        return tmp_path / "pid"
-
-    yield install
-    pool.close_workers()
-
-
 def sound(path):
     [(_, [decoded])] = pool.decode_jobs([Job((Clip(path, 0, 1),), ("a",))])
     return decoded.streams["a"]
@@ -69,10 +53,8 @@ def test_decoding_keeps_only_a_little_ahead():
     assert len(list(jobs)) > 45
 
 
-def test_a_hung_decoder_is_killed(recording, fake_ffmpeg, monkeypatch):
-    pid = fake_ffmpeg("exec sleep 60")
-    monkeypatch.setattr(pool, "TIMEOUT_SECONDS", 1)
-    monkeypatch.setattr(pool, "TIMEOUT_FACTOR", 0)
+def test_a_hung_decoder_is_killed(recording, fake_ffmpeg):
+    pid = fake_ffmpeg("exec sleep 60", timeout=1)
     assert "took over 1 s" in sound(recording)
     assert all_ended(pid)
 
