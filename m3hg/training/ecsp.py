@@ -1,7 +1,6 @@
 """`m3hg ecsp`: train ECSP's two models on a store's conversations and splits."""
 
 import shutil
-import string
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,6 +12,7 @@ from torch import Tensor
 
 from m3hg.batching import by_length
 from m3hg.conversation import EMOTIONS, Conversation
+from m3hg.datasets.pairs import EDGE
 from m3hg.errors import M3hgError
 from m3hg.extract.sources import Source
 from m3hg.extract.tuning import warn_if_long
@@ -39,7 +39,6 @@ from m3hg.training.fit import describe_training, save, scored_splits
 from m3hg.training.graph_stage import labelled_split
 
 EMPTY = (0, 0)
-EDGE = string.punctuation + " "  # the task's scorer trims these from gold spans
 
 
 def fit_ecsp(
