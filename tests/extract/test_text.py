@@ -7,7 +7,6 @@ import transformers
 
 from m3hg.conversation import Conversation, Utterance
 from m3hg.errors import M3hgError
-from m3hg.extract import backbone as backbone_module
 from m3hg.extract.backbone import Backbone
 from m3hg.extract.text import TextEncoder
 from m3hg.extract.tokens import speaker_letters, tokenise
@@ -17,6 +16,19 @@ CPU = torch.device("cpu")
 
 def talk(*turns):
     return Conversation(1, [Utterance(n, *turn) for n, turn in enumerate(turns, 1)])
+
+
+def compute_in(dtype, monkeypatch):
+    for module in ("m3hg.extract.backbone", "m3hg.hardware"):
+        monkeypatch.setattr(f"{module}.compute_dtype", lambda _: dtype)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def float32():
+    """These comparisons are too close for bfloat16, which some CPUs would choose."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        compute_in(torch.float32, monkeypatch)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -68,8 +80,7 @@ def test_no_word_of_overlong_text_is_dropped(encoder):
 def test_bfloat16_agrees_with_float32_and_trains(encoder, tiny_encoder, monkeypatch):
     rows = [torch.arange(5, 30), torch.arange(30, 40)]
     exact = encoder.backbone.states(rows, [4])
-    monkeypatch.setattr(backbone_module, "compute_dtype", lambda _: torch.bfloat16)
-    monkeypatch.setattr("m3hg.hardware.compute_dtype", lambda _: torch.bfloat16)
+    compute_in(torch.bfloat16, monkeypatch)
     backbone = Backbone(tiny_encoder, CPU)
     backbone.adapt(2, 4, rank=2)
     states = backbone.states(rows, [4], (2, backbone.states(rows, [2])[:, 0].split([25, 10])))
