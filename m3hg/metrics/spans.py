@@ -36,7 +36,8 @@ def gold_token_range(text: str, span: Span) -> Interval:
     return NOWHERE
 
 
-def _trimmed(text: str, span: Span) -> Interval:
+def trimmed(text: str, span: Span) -> Interval:
+    """The characters of a span without its edge punctuation."""
     words = text[span.start : span.end]
     start = span.start + len(words) - len(words.lstrip(EDGE))
     return start, start + len(words.strip(EDGE))
@@ -45,7 +46,7 @@ def _trimmed(text: str, span: Span) -> Interval:
 def whole_turn_span(text: str) -> Span:
     """The task's baseline: the whole turn without its edge punctuation, if anything is left."""
     whole = Span(0, len(text), text)
-    start, end = _trimmed(text, whole)
+    start, end = trimmed(text, whole)
     return Span(start, end, text[start:end]) if start < end else whole
 
 
@@ -81,7 +82,7 @@ def token_items(matches: Sequence[Match]) -> list[tuple[set[Item], set[Item]]]:
 def character_items(matches: Sequence[Match]) -> list[tuple[set[Item], set[Item]]]:
     """Spans in characters, for text whose words and punctuation are not set apart by spaces."""
     return [
-        (_items(gold, gold, _trimmed), _items(predicted, gold, _trimmed))
+        (_items(gold, gold, trimmed), _items(predicted, gold, trimmed))
         for gold, predicted in matches
     ]
 

@@ -12,13 +12,13 @@ from torch import Tensor
 
 from m3hg.batching import by_length
 from m3hg.conversation import EMOTIONS, Conversation
-from m3hg.datasets.pairs import EDGE
 from m3hg.errors import M3hgError
 from m3hg.extract.sources import Source
 from m3hg.extract.tuning import warn_if_long
 from m3hg.files import digest
 from m3hg.hardware import choose_device
 from m3hg.metrics import evaluate, six_avg_by_threshold
+from m3hg.metrics.spans import trimmed
 from m3hg.model import folder
 from m3hg.model.decoding import above
 from m3hg.model.losses import focal_loss
@@ -153,9 +153,8 @@ def reader_rows(
         if not causes:
             negatives.append(asked)
         for span in (t.span for t in causes if t.span and t.span.end):
-            start = span.start + len(span.text) - len(span.text.lstrip(EDGE))
             positives.append(asked)
-            places.append((start, start + len(span.text.strip(EDGE))))
+            places.append(trimmed(asked.context.text, span))
     if config.negatives is not None:
         order = np.random.default_rng(config.seed).permutation(len(negatives))
         negatives = [negatives[i] for i in order[: round(config.negatives * len(positives))]]

@@ -20,6 +20,7 @@ from pathlib import Path
 
 import m3hg
 from m3hg.errors import TRY_AGAIN, M3hgError
+from m3hg.executor import cpu_count
 from m3hg.extract.media.jobs import Decoded, Job
 
 # A job may take this long, plus twice the length of its clips.
@@ -101,16 +102,11 @@ def close_workers() -> None:
         _idle.pop().close()
 
 
-def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def decode_jobs(
     jobs: Iterable[Job], workers: int | None = None
 ) -> Generator[tuple[Job, list[Decoded]], None, None]:
     """Yield each job with its answer, in order, while the next few are being decoded."""
-    workers = workers or cores()
+    workers = workers or cpu_count()
     busy: set[Worker] = set()
     stopped = threading.Event()
 
