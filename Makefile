@@ -17,7 +17,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Rebuild a ready model. DATA holds the folders ecf/, mecad/ and semeval/ (see docs/inputs.md).
+# Rebuild a pretrained model. DATA holds the folders ecf/, mecad/ and semeval/ (see docs/inputs.md).
 ready-en: $(VENV)/.installed
 	$(BIN)/m3hg extract --dataset ecf --data $(DATA) --spans $(DATA)/semeval/Subtask_1_train.json
 	$(BIN)/m3hg fit --features store/ecf.h5 --out m3hg/pretrained/en

@@ -22,7 +22,7 @@ from m3hg.extract.loading import quiet_transformers
 from m3hg.extract.media.features import encode_clips
 from m3hg.extract.media.jobs import FRAMES, SAMPLE_RATE
 from m3hg.extract.video import VideoEncoder
-from m3hg.files import replacing
+from m3hg.utils.files import replacing
 
 Case = Callable[[], np.ndarray]
 

@@ -10,7 +10,7 @@ import random
 from pathlib import Path
 
 from m3hg.conversation import EMOTIONS, MODALITIES, NEUTRAL
-from m3hg.datasets.sample_media import Cue, write_clips
+from m3hg.datasets.corpora.sample_media import Cue, write_clips
 
 COLUMNS = ("conversation", "speaker", "text", "emotion", "causes", "clip", "split")
 SPLIT_CYCLE = ("train", "valid", "test", "train", "train")

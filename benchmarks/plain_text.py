@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from transformers import AutoModel, AutoTokenizer
 
-from m3hg.hardware import compute_dtype
+from m3hg.utils.hardware import compute_dtype
 
 if __name__ == "__main__":
     folder, rows, out, mode = sys.argv[1:]

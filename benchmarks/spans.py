@@ -1,4 +1,4 @@
-"""Three ways to give the ready model's triplets their spans, scored on the same triplets.
+"""Three ways to give the pretrained model's triplets their spans, scored on the same triplets.
 
 python -m benchmarks.spans Subtask_1_train.json ECSP_RUN valid|test
 """
@@ -8,10 +8,10 @@ from pathlib import Path
 
 import m3hg
 from benchmarks.measure import timed
+from m3hg.api import read_split
+from m3hg.baselines.ecsp.model import Candidate, Ecsp
+from m3hg.inference.folder import ModelFolder
 from m3hg.metrics import evaluate, whole_turn_span
-from m3hg.model.folder import ModelFolder
-from m3hg.spans.ecsp import Candidate, Ecsp
-from m3hg.workflow import read_split
 
 file, run, split = sys.argv[1:]
 gold, pipeline = read_split(file, split), m3hg.Pipeline("en")

@@ -14,12 +14,12 @@ from benchmarks.measure import Timing, agreement, process, show, timed
 from m3hg.conversation import Conversation
 from m3hg.extract.backbone import MAX_TOKENS
 from m3hg.extract.loading import quiet_transformers
-from m3hg.extract.sources import MINI_LM, ROBERTA, Source
+from m3hg.extract.sources import MINI_LM, ROBERTA, EncoderSource
 from m3hg.extract.tokens import tokenise
-from m3hg.hardware import matmul_rate
+from m3hg.inference.predictor import Predictor
 from m3hg.monitor import SILENT
-from m3hg.predictor import Predictor
 from m3hg.store import Store
+from m3hg.utils.hardware import matmul_rate
 
 PAPER_EPOCHS = 50
 
@@ -47,7 +47,7 @@ def write_table(path: Path, conversations: list[Conversation]) -> Path:
 
 def plain(work: Path, conversations: list[Conversation], mode: str, repeats: int = 1) -> Timing:
     """The stock encoder on the same tokens. The result is its features and the token count."""
-    folder = Source.find(ROBERTA).folder()
+    folder = EncoderSource.find(ROBERTA).folder()
     tokenizer = AutoTokenizer.from_pretrained(folder)
     tokens = [tokenise(c, tokenizer, MAX_TOKENS) for c in conversations]
     rows = [(t.rows[0].tolist(), t.turn.tolist()) for t in tokens]
@@ -61,7 +61,7 @@ def extraction(work: Path, conversations: list[Conversation], device: torch.devi
     table, store = write_table(work / "text.json", conversations), work / f"{len(conversations)}.h5"
     command = ["extract", "--dataset", table, "--frozen", "--text-encoder", ROBERTA, "--out", store]
     ours = process("m3hg", *command)
-    config = AutoConfig.from_pretrained(Source.find(ROBERTA).folder())
+    config = AutoConfig.from_pretrained(EncoderSource.find(ROBERTA).folder())
     with Store(store) as opened:
         last_layer = opened.features.values["t"][:, -config.hidden_size :]
     for mode in ("padded", "unpadded"):
@@ -113,7 +113,7 @@ def raw_to_fitted(work: Path, corpus: Path, device: torch.device) -> None:
     ]
     ours = Timing(sum(s.seconds for s in steps), max(s.gigabytes for s in steps))
     with quiet_transformers():
-        model = AutoModel.from_pretrained(Source.find(ROBERTA).folder()).to(device).train()
+        model = AutoModel.from_pretrained(EncoderSource.find(ROBERTA).folder()).to(device).train()
     batch = 1 if device.type == "cpu" else 16
     ids = torch.randint(5, 1000, (batch, MAX_TOKENS), device=device)
 

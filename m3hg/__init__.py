@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from m3hg.api import describe as describe
+    from m3hg.api import extract_features as extract_features
+    from m3hg.api import fit as fit
+    from m3hg.api import predict_store as predict_store
     from m3hg.conversation import Conversation as Conversation
     from m3hg.conversation import Span as Span
     from m3hg.conversation import Triplet as Triplet
@@ -23,10 +27,6 @@ if TYPE_CHECKING:
     from m3hg.pipeline import Predictions as Predictions
     from m3hg.registry import register_encoder as register_encoder
     from m3hg.registry import register_fusion as register_fusion
-    from m3hg.workflow import describe as describe
-    from m3hg.workflow import extract_features as extract_features
-    from m3hg.workflow import fit as fit
-    from m3hg.workflow import predict_store as predict_store
 
 # Loaded on first use, so that `import m3hg` and `m3hg --help` cost nothing.
 _MODULES = {
@@ -39,7 +39,7 @@ _MODULES = {
     "monitor": ["Monitor"],
     "pipeline": ["Pipeline", "Prediction", "Predictions"],
     "registry": ["register_encoder", "register_fusion"],
-    "workflow": ["describe", "extract_features", "fit", "predict_store"],
+    "api": ["describe", "extract_features", "fit", "predict_store"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

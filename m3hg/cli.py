@@ -14,14 +14,22 @@ from typer import Argument, Option
 
 import m3hg
 from m3hg.annotate.commands import app as annotate
-from m3hg.console import Columns, Media, Offset, Terminal, parse_columns, say, stopping_at_ctrl_c
+from m3hg.baselines.ecsp.config import EcspConfig
 from m3hg.conversation import MODALITY_NAMES
 from m3hg.errors import M3hgError
 from m3hg.extract.settings import Tuning
 from m3hg.extract.sources import BERT, SQUAD_READER
-from m3hg.files import check_writable
-from m3hg.model.folder import ModelFolder
-from m3hg.spans.settings import EcspConfig
+from m3hg.inference.folder import ModelFolder
+from m3hg.utils.files import check_writable
+from m3hg.utils.terminal import (
+    Columns,
+    Media,
+    Offset,
+    Terminal,
+    parse_columns,
+    say,
+    stopping_at_ctrl_c,
+)
 
 app = typer.Typer(
     help=m3hg.__doc__,
@@ -152,9 +160,9 @@ def predict(
     gpu: Gpu = None,
 ) -> None:
     """Say who feels what, which turn caused it, and which words."""
-    from m3hg import report, workflow
+    from m3hg import api, report
 
-    format = workflow.output_format(format, out, path)
+    format = api.output_format(format, out, path)
     if out:
         check_writable(out)
     with Terminal() as terminal:
@@ -162,7 +170,7 @@ def predict(
         conversations = pipeline.read(
             path, media=media, columns=parse_columns(columns), offset=offset
         )
-        predictions = pipeline(workflow.only_split(conversations, split, path), threshold=threshold)
+        predictions = pipeline(api.only_split(conversations, split, path), threshold=threshold)
     if out:
         predictions.save(out, format)
         say(f"Wrote {out}.")
@@ -189,13 +197,13 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score predictions or a model, or compare two."""
-    from m3hg import report, workflow
+    from m3hg import api, report
 
     systems = [system for system in (pred, model) if system]
     if len(systems) != 1 or bool(gold) == bool(features):
         raise M3hgError("Give --gold FILE or --features STORE, and --pred FILE or --model DIR.")
     with Terminal() as terminal:
-        truth, answers = workflow.answers_to_score(
+        truth, answers = api.answers_to_score(
             [*systems, *filter(None, [against])], gold, features, split, threshold, gpu, terminal
         )
     if against:
@@ -235,8 +243,8 @@ def sweep(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit many variants on one store, and tabulate and plot them."""
-    from m3hg.model.config import load_config
     from m3hg.report import study_table
+    from m3hg.training.config_files import load_config
     from m3hg.training.sweep import sweep
 
     out = out or Path("sweeps") / f"{features.stem}-{Path(study).stem}"
@@ -272,7 +280,7 @@ def ecsp(
     test: ScoreTest = True,
 ) -> None:
     """Train the ECSP baseline for cause spans."""
-    from m3hg.training.ecsp import fit_ecsp
+    from m3hg.baselines.ecsp.training import fit_ecsp
 
     config = EcspConfig(context, context_tokens, negatives, epochs, tuned_share, seed=seed)
     with Terminal() as terminal:
@@ -293,12 +301,12 @@ def llm(
     requests_per_minute: Annotated[float | None, Option(min=0.01)] = None,
 ) -> None:
     """Run the paper's few-shot LLM baseline."""
-    from m3hg import llm, workflow
+    from m3hg import api, llm
 
     with Terminal() as terminal:
-        shown = workflow.read_split(examples, None, terminal)
+        shown = api.read_split(examples, None, terminal)
         result = llm.predict(
-            workflow.read_split(path, split, terminal),
+            api.read_split(path, split, terminal),
             [c for c in shown if c.split == "train"] or shown,
             out,
             endpoint=endpoint,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 EMOTIONS = ("neutral", "anger", "disgust", "fear", "joy", "sadness", "surprise")
@@ -82,6 +84,7 @@ class Conversation:
     corpus: str = ""
     split: str | None = None
     series: str | None = None  # a TV series or other source, which a split never divides
+    file: Path | None = field(default=None, compare=False, repr=False)  # read from; never saved
 
     @property
     def labelled(self) -> bool:
@@ -109,3 +112,12 @@ class Conversation:
             "utterances": [{key: getattr(u, key) for key in shown} for u in self.utterances],
             "triplets": [asdict(triplet) for triplet in self.triplets],
         }
+
+
+def source_files(conversations: Iterable[Conversation]) -> set[Path]:
+    """The transcripts that `conversations` were read from."""
+    return {conversation.file for conversation in conversations if conversation.file}
+
+
+def media_files(conversations: Iterable[Conversation]) -> set[Path]:
+    return {Path(u.clip.path) for c in conversations for u in c.utterances if u.clip}

@@ -9,16 +9,22 @@ from typing import TYPE_CHECKING, Any
 
 from m3hg import datasets
 from m3hg.conversation import Conversation
+from m3hg.datasets.language import by_language
 from m3hg.errors import M3hgError
-from m3hg.files import write_text
-from m3hg.languages import by_language
-from m3hg.model.folder import READY, READY_LANGUAGES, ModelFolder, default_model, find_model
+from m3hg.inference.folder import (
+    PRETRAINED,
+    PRETRAINED_NAMES,
+    ModelFolder,
+    default_model,
+    find_model,
+)
 from m3hg.monitor import SILENT, Monitor
+from m3hg.utils.files import write_text
 
 if TYPE_CHECKING:
     import torch
 
-    from m3hg.predictor import Predictor
+    from m3hg.inference.predictor import Predictor
 
 
 @dataclass
@@ -60,7 +66,7 @@ class Pipeline:
     """`model` is a fitted folder, "en" or "zh".
 
     Without one, each conversation goes to the latest fit under ./runs in its language, else to
-    the ready model for it. Weights load at the first call and stay loaded.
+    the pretrained model for it. Weights load at the first call and stay loaded.
     """
 
     def __init__(
@@ -120,7 +126,7 @@ class Pipeline:
 
     @cached_property
     def device(self) -> "torch.device":
-        from m3hg.hardware import choose_device
+        from m3hg.utils.hardware import choose_device
 
         return choose_device(self.gpu, self.monitor)
 
@@ -141,25 +147,27 @@ class Pipeline:
         if path is None:
             raise M3hgError(
                 f"Conversation {example.id!r} seems to be in the language {language!r}, and the "
-                f"ready models know only {' and '.join(READY_LANGUAGES)}. Fit one on labelled "
-                "data in it, or name a model with --model to go on regardless."
+                f"pretrained models know only {' and '.join(PRETRAINED_NAMES)}. Fit one on "
+                "labelled data in it, or name a model with --model to go on regardless."
             )
         name = (
-            f"the ready model `{language}`" if path.parent == READY else f"the latest fit, {path}"
+            f"the pretrained model `{language}`"
+            if path.parent == PRETRAINED
+            else f"the latest fit, {path}"
         )
         self.monitor.notice(f"Using {name}.")
         return ModelFolder(path)
 
     def _load(self, folder: ModelFolder) -> "Predictor":
-        from m3hg.predictor import Predictor
+        from m3hg.inference.predictor import Predictor
 
         if folder.path not in self._loaded:
             self._loaded[folder.path] = Predictor(folder, self.device, self.monitor)
         return self._loaded[folder.path]
 
     def _transcribe(self, recording: Path) -> Path:
-        from m3hg.extract.sources import WHISPER, Source
-        from m3hg.extract.transcribe import transcribe
+        from m3hg.extract.sources import WHISPER, EncoderSource
+        from m3hg.extract.speech.transcribe import transcribe
 
-        whisper = Source.find(os.environ.get("M3HG_WHISPER", WHISPER), self.monitor)
+        whisper = EncoderSource.find(os.environ.get("M3HG_WHISPER", WHISPER), self.monitor)
         return transcribe(recording, whisper.folder(self.monitor), self.device, self.monitor)

@@ -14,6 +14,13 @@ import pytest
 os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("M3HG_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of public corpora and media, which is not part of the repository."""
@@ -24,13 +31,11 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def sample(tmp_path_factory):
+def sample(own_cache):
     """The sample corpus, with its clips in a folder of this test run."""
     from m3hg.datasets import load_corpus
 
-    with pytest.MonkeyPatch.context() as environment:
-        environment.setenv("M3HG_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield load_corpus("sample")
+    return load_corpus("sample")
 
 
 @pytest.fixture(scope="session")

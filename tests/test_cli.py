@@ -7,7 +7,7 @@ import sys
 import h5py
 import pytest
 
-from m3hg.model.folder import ModelFolder
+from m3hg.inference.folder import ModelFolder
 
 
 @pytest.fixture

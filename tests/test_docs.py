@@ -8,7 +8,7 @@ from unittest.mock import patch
 import pytest
 
 from m3hg import registry
-from m3hg.datasets import corpora
+from m3hg.datasets import catalogue
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -26,12 +26,12 @@ def test_examples_run(page, model, tiny_encoder, sample, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     shutil.copytree(model, tmp_path / "ready" / "en")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("m3hg.model.folder.READY", tmp_path / "ready")
+    monkeypatch.setattr("m3hg.inference.folder.PRETRAINED", tmp_path / "ready")
     monkeypatch.setattr("m3hg.extract.sources.MINI_LM", str(tiny_encoder))
     with (
         patch.dict(registry.ENCODERS),
         patch.dict(registry.FUSION_LAYERS),
-        patch.dict(corpora._LOADERS),
+        patch.dict(catalogue._LOADERS),
     ):
         exec(compile("\n".join(EXAMPLE.findall(text_of(page))), page, "exec"), {})
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import m3hg
-from m3hg.model.folder import READY, READY_LANGUAGES, ModelFolder
+from m3hg.inference.folder import PRETRAINED, PRETRAINED_NAMES, ModelFolder
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 
@@ -37,14 +37,14 @@ def test_a_store_can_still_be_fitted(v1):
     assert m3hg.describe(m3hg.fit("store.h5", width=8, epochs=1))["spans"]
 
 
-@pytest.mark.parametrize("language", READY_LANGUAGES)
-def test_a_ready_model_is_whole_small_and_pinned(language):
+@pytest.mark.parametrize("language", PRETRAINED_NAMES)
+def test_a_pretrained_model_is_whole_small_and_pinned(language):
     import torch
 
     from m3hg.extract.sources import PINNED
-    from m3hg.training.fitted import Fitted
+    from m3hg.inference.fitted import Fitted
 
-    folder = ModelFolder(READY / language)
+    folder = ModelFolder(PRETRAINED / language)
     assert Fitted.load(folder, torch.device("cpu")).ensemble.tuning_heads
     assert folder.describe()["megabytes"] <= 15 and language in folder.about["languages"]
     assert PINNED[folder.text_encoder["name"]] == folder.text_encoder["revision"]
@@ -52,7 +52,7 @@ def test_a_ready_model_is_whole_small_and_pinned(language):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("example", ["dinner", "wanfan"])
-def test_the_ready_models_understand_the_examples(example, tmp_path, monkeypatch):
+def test_the_pretrained_models_understand_the_examples(example, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (answer,) = m3hg.Pipeline()(Path(__file__).parents[1] / "examples" / example)
     assert [u.emotion for u in answer.utterances[:2]] == ["joy", "surprise"]

@@ -16,7 +16,7 @@ LEVELS = [
     {"cli", "__init__", "__main__"},
 ]
 LIGHT = {"datasets", "metrics", "store", "report", "annotate"}
-HEAVY = {"torch", "transformers", "timm", "torch_geometric", "m3hg.hardware", "m3hg.model"}
+HEAVY = {"torch", "transformers", "timm", "torch_geometric", "m3hg.utils.hardware", "m3hg.model"}
 ROOT = Path(m3hg.__file__).parent
 
 

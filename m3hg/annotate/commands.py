@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from m3hg.console import Columns, Media, Offset, Terminal, parse_columns
 from m3hg.errors import M3hgError
-from m3hg.files import write_text
+from m3hg.utils.files import write_text
+from m3hg.utils.terminal import Columns, Media, Offset, Terminal, parse_columns
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -231,7 +231,7 @@ def export(
     typer.echo("\n".join(map(str, written)))
     NOTICES.notice(
         f"To train on it: m3hg extract --dataset {written[0].parent}\n"
-        "Add --text-encoder en (or zh) to start from a ready model, which a small corpus needs."
+        "Add --text-encoder en (or zh) for a warm start, which a small corpus needs."
     )
 
 

@@ -15,9 +15,9 @@ from m3hg.annotate.settings import EMOTION_KEYS
 from m3hg.annotate.suggestions import shown_suggestions
 from m3hg.annotate.voting import outcome_of
 from m3hg.conversation import Clip
-from m3hg.datasets.media import is_media
+from m3hg.datasets.media.files import is_media
 from m3hg.errors import M3hgError
-from m3hg.files import digest, write_text
+from m3hg.utils.files import digest, write_text
 
 Json = dict[str, Any]
 

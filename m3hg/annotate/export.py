@@ -10,10 +10,10 @@ from typing import Any
 from m3hg.annotate.project import Project, relative_path
 from m3hg.annotate.voting import Outcome, outcome_of
 from m3hg.conversation import SPLITS, Conversation, Span, Triplet, Utterance
-from m3hg.datasets.pairs import PAIRS
+from m3hg.datasets.corpora.pairs import PAIRS
 from m3hg.errors import M3hgError
-from m3hg.files import write_text
 from m3hg.monitor import SILENT, Monitor
+from m3hg.utils.files import write_text
 
 CORPUS_FILES = ("transcript.json", "mecad.json", "semeval.json")
 REPORT = "unresolved.json"

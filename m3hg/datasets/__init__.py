@@ -1,6 +1,6 @@
 """Reading input: corpora, transcripts and the media that goes with them. See docs/inputs.md."""
 
-from m3hg.datasets.corpora import is_named_corpus, load_corpus, register_corpus
+from m3hg.datasets.catalogue import is_named_corpus, load_corpus, register_corpus
 from m3hg.datasets.language import detect_language
 from m3hg.datasets.reading import find_recording, from_turns, join_spans, read
 from m3hg.datasets.summary import statistics

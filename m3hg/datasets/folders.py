@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from m3hg.conversation import SPLITS, Conversation
-from m3hg.datasets import cells, download, semeval
-from m3hg.datasets.columns import Columns, NoTranscriptError
+from m3hg.datasets.corpora import download, semeval
 from m3hg.datasets.formats import TRANSCRIPT_SUFFIXES, read_file
+from m3hg.datasets.transcripts import cells
+from m3hg.datasets.transcripts.columns import Columns, NoTranscriptError
 from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT, Monitor
 

@@ -7,9 +7,10 @@ from collections import Counter
 from pathlib import Path
 
 from m3hg.conversation import Conversation
-from m3hg.datasets import ecf, records, script, subtitles, tables
-from m3hg.datasets.columns import Columns
-from m3hg.datasets.text_files import read_text
+from m3hg.datasets.corpora import ecf
+from m3hg.datasets.transcripts import records, script, subtitles, tables
+from m3hg.datasets.transcripts.columns import Columns
+from m3hg.datasets.transcripts.text_files import read_text
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
@@ -32,6 +33,8 @@ def read_file(path: Path, columns: Columns | None, monitor: Monitor) -> list[Con
     ((id_, count),) = Counter(str(conversation.id) for conversation in conversations).most_common(1)
     if count > 1:
         raise M3hgError(f"{path}: {count} conversations have the id {id_}. Give each its own.")
+    for conversation in conversations:
+        conversation.file = path
     return conversations
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from m3hg.conversation import Conversation
 
@@ -14,6 +15,8 @@ _KANA_OR_HANGUL = re.compile("[\u3040-\u30ff\uac00-\ud7af]")
 _FEW_LETTERS = 80
 _WIDELY_WRITTEN = {"de", "en", "es", "fr", "id", "it", "nl", "pl", "pt", "sv", "tr", "vi"}
 _ISO_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh"}
+ENOUGH_CHARACTERS = 200  # to judge a conversation alone
+_BEYOND_LATIN = re.compile(r"[^\W\d_a-zA-Z\u00c0-\u024f]")
 
 
 def detect_language(conversations: list[Conversation]) -> str:
@@ -34,3 +37,23 @@ def detect_language(conversations: list[Conversation]) -> str:
     if code == "un" or (is_latin and letters < _FEW_LETTERS and code not in _WIDELY_WRITTEN):
         return "en"
     return _ISO_CODES.get(code, str(code))
+
+
+def by_language(conversations: Sequence[Conversation], each: bool = False) -> dict[str, list[int]]:
+    """The indices of the conversations in each language.
+
+    Those in one kind of script are judged together, which is surer. With `each`, a conversation
+    that is long enough is judged alone.
+    """
+    groups: dict[object, list[int]] = {}
+    for index, conversation in enumerate(conversations):
+        text = "".join(utterance.text for utterance in conversation.utterances)[:2000]
+        latin = len(_BEYOND_LATIN.findall(text)) < 0.15 * len(text)
+        alone = each and len(text) >= ENOUGH_CHARACTERS
+        groups.setdefault((latin, index if alone else None), []).append(index)
+    languages: dict[str, list[int]] = {}
+    for indices in groups.values():
+        languages.setdefault(detect_language([conversations[i] for i in indices]), []).extend(
+            indices
+        )
+    return languages

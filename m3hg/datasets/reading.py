@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from m3hg.conversation import Conversation
-from m3hg.datasets import folders, semeval
-from m3hg.datasets.clips import attach_media
-from m3hg.datasets.columns import Columns, Header
+from m3hg.datasets import folders
+from m3hg.datasets.corpora import semeval
 from m3hg.datasets.formats import read_file
-from m3hg.datasets.media import is_media, media_in
-from m3hg.datasets.records import turn_rows
-from m3hg.datasets.rows import Row, build_conversations, with_unique_ids
+from m3hg.datasets.media.clips import attach_media
+from m3hg.datasets.media.files import is_media, media_in
+from m3hg.datasets.transcripts.columns import Columns, Header
+from m3hg.datasets.transcripts.records import turn_rows
+from m3hg.datasets.transcripts.rows import Row, build_conversations, with_unique_ids
 from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT, Monitor
 

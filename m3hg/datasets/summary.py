@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from m3hg.conversation import EMOTIONS, MODALITIES, Conversation
-from m3hg.datasets.media import media_in
-from m3hg.datasets.splits import in_split_order
+from m3hg.datasets.corpora.splits import in_split_order
+from m3hg.datasets.media.files import media_in
 
 _CHINESE = re.compile("[\u3400-\u9fff]")
 

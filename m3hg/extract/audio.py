@@ -16,10 +16,10 @@ from torch.nn.functional import gelu
 from torch.nn.utils.rnn import pad_sequence
 from transformers.masking_utils import create_bidirectional_mask
 
-from m3hg.batching import in_chunks
 from m3hg.extract.loading import load_model, loading
 from m3hg.extract.media.jobs import SAMPLE_RATE
-from m3hg.hardware import compute_dtype, halving
+from m3hg.utils.batching import in_chunks
+from m3hg.utils.hardware import compute_dtype, halving
 
 MIN_SAMPLES = 800  # 50 ms: shorter input is too little for the convolutions
 

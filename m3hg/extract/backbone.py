@@ -12,13 +12,13 @@ from torch.nn.utils.rnn import pad_sequence
 
 from m3hg.errors import M3hgError
 from m3hg.extract.loading import load_model, loading
-from m3hg.hardware import autocast, compute_dtype
+from m3hg.utils.hardware import autocast, compute_dtype
 
 MAX_TOKENS = 512
 LORA_ALPHA = 32
 
 
-class LowRank(nn.Module):
+class LoRA(nn.Module):
     """LoRA (arxiv.org/abs/2106.09685): a trainable update beside a frozen linear layer."""
 
     def __init__(self, linear: nn.Linear, rank: int) -> None:
@@ -85,7 +85,7 @@ class Backbone(nn.Module):
     def adapt(self, frozen: int, top: int, rank: int) -> None:
         """Give every linear layer above layer `frozen`, up to `top`, a trainable update."""
         for layer in range(frozen + 1, top + 1):
-            self.adapter[str(layer)] = nn.ModuleList(LowRank(m, rank) for m in self._linears(layer))
+            self.adapter[str(layer)] = nn.ModuleList(LoRA(m, rank) for m in self._linears(layer))
         self.adapter.to(self.device)
 
     def merge_adapter(self) -> None:

@@ -10,7 +10,7 @@ import torch
 
 from m3hg.conversation import Conversation, Utterance
 from m3hg.errors import M3hgError
-from m3hg.extract.sources import REGISTERED, Source
+from m3hg.extract.sources import REGISTERED, EncoderSource
 from m3hg.model.adapter import Adapter
 from m3hg.monitor import SILENT, Monitor
 from m3hg.registry import ENCODERS
@@ -23,7 +23,7 @@ Rows = tuple[np.ndarray | None, str]  # an entry's rows, or None, and any proble
 class Encoders:
     """The encoders of one store or model, each loaded when first needed."""
 
-    sources: dict[str, Source]
+    sources: dict[str, EncoderSource]
     adapter: bytes | None = None
     device: str = "cpu"
     _loaded: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
@@ -100,7 +100,7 @@ class Shard:
 
     keys: dict[str, list[str]]  # for each column wanted, a key for each item
     items: list[Any]
-    sources: dict[str, Source]
+    sources: dict[str, EncoderSource]
     adapter: bytes | None
     decoders: int | None
     cost: int  # its share of the progress bar

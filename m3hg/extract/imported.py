@@ -9,8 +9,8 @@ from zipfile import BadZipFile
 import numpy as np
 
 from m3hg.conversation import Conversation
-from m3hg.datasets.media import MEDIA_SUFFIXES
-from m3hg.datasets.text_files import read_text
+from m3hg.datasets.media.files import MEDIA_SUFFIXES
+from m3hg.datasets.transcripts.text_files import read_text
 from m3hg.errors import M3hgError
 
 

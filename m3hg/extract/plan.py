@@ -7,10 +7,10 @@ from typing import Any
 
 from m3hg.conversation import Clip, Conversation
 from m3hg.extract.sources import IMPORTED
-from m3hg.files import digest
 from m3hg.store import Store
 from m3hg.store.layout import NO_KEY, WORDS
-from m3hg.words import split_words
+from m3hg.utils.files import digest
+from m3hg.utils.words import split_words
 
 Entries = list[tuple[str, int]]
 

@@ -12,20 +12,20 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from m3hg import __version__
-from m3hg.batching import by_length, in_chunks
 from m3hg.conversation import MODALITIES, MODALITY_NAMES, Conversation, Utterance
+from m3hg.datasets.language import by_language
 from m3hg.errors import M3hgError
-from m3hg.executor import Workers, cpu_count
 from m3hg.extract import plan as keys
 from m3hg.extract.imported import import_features
-from m3hg.extract.settings import TAPS, Tuning
-from m3hg.extract.sources import IMPORTED, REGISTERED, Source, default_encoders
-from m3hg.files import digest, replacing
-from m3hg.languages import by_language
-from m3hg.model.folder import ModelFolder, find_model
+from m3hg.extract.settings import HIDDEN_LAYERS, Tuning
+from m3hg.extract.sources import IMPORTED, REGISTERED, EncoderSource, default_encoders
+from m3hg.inference.folder import ModelFolder, find_model
 from m3hg.monitor import SILENT, Monitor
 from m3hg.store.layout import WORDS, Entry, conversation_to_json
 from m3hg.store.writer import Plan, StoreWriter, writing
+from m3hg.utils.batching import by_length, in_chunks
+from m3hg.utils.files import digest, replacing
+from m3hg.utils.workers import Workers, cpu_count
 
 SHARD_CHARACTERS = 24_000
 SHARD_CLIPS = 128
@@ -109,7 +109,7 @@ class Extraction:
 
     @cached_property
     def workers(self) -> Workers:
-        from m3hg.hardware import choose_devices
+        from m3hg.utils.hardware import choose_devices
 
         devices = self.request.devices or choose_devices(self.request.gpus, self.monitor)
         return Workers(devices, self.request.scheduler)
@@ -133,8 +133,8 @@ class Extraction:
             self._import(modality, file)
             return
         if name := self.request.encoders.get(modality):
-            before = asdict(Source.find(name, self.monitor))
-        self.encoders[modality] = before or asdict(Source.find(self.defaults[modality]))
+            before = asdict(EncoderSource.find(name, self.monitor))
+        self.encoders[modality] = before or asdict(EncoderSource.find(self.defaults[modality]))
         self.plan[modality] = keys.media_entries(
             self.conversations, modality, self.encoders[modality], self.writer.old
         )
@@ -145,7 +145,7 @@ class Extraction:
             Entry(digest(problem, row is not None and _hash(row.tobytes())), row, problem)
             for row, problem in rows
         ]
-        self.encoders[modality] = asdict(Source(file.name, IMPORTED))
+        self.encoders[modality] = asdict(EncoderSource(file.name, IMPORTED))
         self.plan[modality] = [(entry.key, 1) for entry in entries]
         if new := [entry for entry in entries if not self.writer.has(modality, entry.key)]:
             self.writer.add({modality: new})
@@ -161,21 +161,21 @@ class Extraction:
             choice = dict(self.before["text_choice"])  # only media is being added
         if folder := find_model(choice["encoder"], missing_ok=True):
             model = ModelFolder(folder)
-            source, self.adapter = Source.of(model.text_encoder), model.adapter
+            source, self.adapter = EncoderSource.of(model.text_encoder), model.adapter
         else:
-            source = Source.find(choice["encoder"], self.monitor)
+            source = EncoderSource.find(choice["encoder"], self.monitor)
         tunable = not choice["frozen"] and source.revision != REGISTERED
         choice["tuning_key"] = self._tune(source, Tuning(**choice["recipe"])) if tunable else None
         self.text_choice = choice
         self.encoders["t"] = asdict(source) | {
             "adapter": self.adapter and _hash(self.adapter),
-            "taps": 1 if source.revision == REGISTERED else TAPS,
+            "taps": 1 if source.revision == REGISTERED else HIDDEN_LAYERS,
         }
         spans = any(t.span for c in self.conversations for t in c.triplets)
         words = spans and source.revision != REGISTERED
         self.plan |= keys.text_entries(self.conversations, self.encoders["t"], words)
 
-    def _tune(self, source: Source, recipe: Tuning) -> str | None:
+    def _tune(self, source: EncoderSource, recipe: Tuning) -> str | None:
         """Set `self.adapter` to the tuned one, from an earlier run if possible, and name it."""
         train, valid = (
             [c for c in self.conversations if c.split == split and c.labelled]
@@ -193,8 +193,8 @@ class Extraction:
             import torch
 
             from m3hg.extract.backbone import Backbone
-            from m3hg.extract.tuning import tune
             from m3hg.model.adapter import Adapter
+            from m3hg.training.tuning import tune
 
             device = torch.device(self.workers.devices[0])
             backbone = Backbone(source.folder(self.monitor), device)
@@ -249,7 +249,7 @@ class Extraction:
         from m3hg.extract.encoders import Shard, encode_shard, release_encoders
 
         workers = self.workers
-        sources = {m: Source.of(self.encoders[m]) for m in columns if m != WORDS}
+        sources = {m: EncoderSource.of(self.encoders[m]) for m in columns if m != WORDS}
         for source in sources.values():
             if source.revision != REGISTERED:
                 source.folder(self.monitor)  # download once, not in each worker

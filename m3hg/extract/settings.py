@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-TAPS = 3  # layers side by side in a turn's features
+HIDDEN_LAYERS = 3  # layers side by side in a turn's features
 
 
 @dataclass(frozen=True)

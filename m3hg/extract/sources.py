@@ -36,19 +36,19 @@ _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 
 
 @dataclass(frozen=True)
-class Source:
+class EncoderSource:
     """A Hugging Face model at a commit, a local folder with its fingerprint, or a plug-in."""
 
     name: str
     revision: str
 
     @classmethod
-    def of(cls, record: dict[str, Any]) -> "Source":
+    def of(cls, record: dict[str, Any]) -> "EncoderSource":
         """From what a store or model says of an encoder."""
         return cls(record["name"], record["revision"])
 
     @classmethod
-    def find(cls, name: str | Path, monitor: Monitor = SILENT) -> "Source":
+    def find(cls, name: str | Path, monitor: Monitor = SILENT) -> "EncoderSource":
         name = str(name)
         if name in ENCODERS:
             return cls(name, REGISTERED)

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from m3hg.batching import by_length
 from m3hg.conversation import Conversation
 from m3hg.extract.backbone import Backbone
-from m3hg.extract.settings import TAPS
+from m3hg.extract.settings import HIDDEN_LAYERS
 from m3hg.extract.tokens import pool_turns, pool_words, tokenise
-from m3hg.hardware import halving
 from m3hg.model.adapter import Adapter
 from m3hg.store.layout import WORDS
+from m3hg.utils.batching import by_length
+from m3hg.utils.hardware import halving
 
 BATCH_TOKENS = {"cpu": 768, "cuda": 32768}
 
@@ -31,7 +31,7 @@ class TextEncoder:
             self.backbone.adapter.load_state_dict(adapter.updates)
             self.backbone.merge_adapter()
         gap = max(1, self.backbone.depth // 6)
-        self.taps = [max(1, top - gap * below) for below in reversed(range(TAPS))]
+        self.taps = [max(1, top - gap * below) for below in reversed(range(HIDDEN_LAYERS))]
 
     def encode(
         self, conversations: Sequence[Conversation], words: bool

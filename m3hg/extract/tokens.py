@@ -12,8 +12,8 @@ from torch import Tensor
 
 from m3hg.conversation import Conversation
 from m3hg.model.segments import UNKNOWN, speaker_numbers
-from m3hg.windows import overlapping_windows
-from m3hg.words import split_words
+from m3hg.utils.windows import overlapping_windows
+from m3hg.utils.words import split_words
 
 LETTERS = "ABCDEFGH"
 NOBODY = "X"

@@ -11,10 +11,10 @@ from safetensors import SafetensorError
 from timm.models.densenet import DenseLayer, DenseTransition
 from torch import nn
 
-from m3hg.batching import in_chunks
 from m3hg.errors import M3hgError
 from m3hg.extract.media.jobs import Framing
-from m3hg.hardware import compute_dtype, halving
+from m3hg.utils.batching import in_chunks
+from m3hg.utils.hardware import compute_dtype, halving
 
 
 class VideoEncoder:

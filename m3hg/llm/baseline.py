@@ -9,12 +9,12 @@ from pathlib import Path
 
 from m3hg.conversation import Conversation, Triplet
 from m3hg.errors import M3hgError
-from m3hg.files import digest, write_text
 from m3hg.llm.client import Client
 from m3hg.llm.prompt import INSTRUCTION, demonstrations, parse_reply, question
 from m3hg.monitor import SILENT, Monitor
 from m3hg.report.records import to_json
 from m3hg.report.text import shorten
+from m3hg.utils.files import digest, write_text
 
 JOURNAL_VERSION = 1
 

@@ -12,7 +12,8 @@ import requests
 
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
-from m3hg.report.text import printable, shorten
+from m3hg.report.text import shorten
+from m3hg.utils.printable import printable
 
 KEY_VARIABLE = "M3HG_API_KEY"
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1")

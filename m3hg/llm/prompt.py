@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from m3hg.conversation import EMOTIONS, NEUTRAL, Conversation
-from m3hg.datasets import cells
+from m3hg.datasets.transcripts import cells
 from m3hg.errors import M3hgError
 from m3hg.metrics.matching import has_causes
 from m3hg.report.text import causes_by_turn

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from m3hg.conversation import NEUTRAL, Conversation, Span
-from m3hg.datasets import cells
-from m3hg.datasets.pairs import EDGE, PAIRS, locate, read_pairs
+from m3hg.datasets.corpora.pairs import EDGE, PAIRS, locate, read_pairs
 from m3hg.datasets.reading import existing, plain_errors
-from m3hg.datasets.results import read_triplets
-from m3hg.datasets.rows import Row
-from m3hg.datasets.text_files import read_document
+from m3hg.datasets.transcripts import cells
+from m3hg.datasets.transcripts.results import read_triplets
+from m3hg.datasets.transcripts.rows import Row
+from m3hg.datasets.transcripts.text_files import read_document
 from m3hg.errors import M3hgError
 from m3hg.metrics.matching import Lookup, match, turn_emotions
 

@@ -43,7 +43,7 @@ def gather_probabilities(
 
 
 def decode(
-    conversation: Conversation, beliefs: Probabilities, threshold: float, joint: bool = True
+    conversation: Conversation, probabilities: Probabilities, threshold: float, joint: bool = True
 ) -> Conversation:
     """Label `conversation` afresh.
 
@@ -54,7 +54,11 @@ def decode(
     blank = conversation.without_labels()
     utterances, triplets = [], []
     for utterance, emotions, causes, first in zip(
-        blank.utterances, beliefs.emotion, beliefs.causes, beliefs.first_cause, strict=True
+        blank.utterances,
+        probabilities.emotion,
+        probabilities.causes,
+        probabilities.first_cause,
+        strict=True,
     ):
         label = int(emotions.argmax())
         felt = 1 + int(emotions[1:].argmax())
@@ -71,11 +75,11 @@ def decode(
 
 
 def choose_threshold(
-    gold: Sequence[Conversation], beliefs: Sequence[Probabilities], joint: bool = True
+    gold: Sequence[Conversation], probabilities: Sequence[Probabilities], joint: bool = True
 ) -> tuple[float, float]:
     """The best threshold on `gold`, and its 6 Avg with each corpus counting equally."""
     corpora: dict[str, tuple[list[Conversation], list[Conversation]]] = {}
-    for conversation, belief in zip(gold, beliefs, strict=True):
+    for conversation, belief in zip(gold, probabilities, strict=True):
         if conversation.causes_labelled:
             truth, candidates = corpora.setdefault(conversation.corpus, ([], []))
             truth.append(conversation)
@@ -91,14 +95,14 @@ def choose_threshold(
 
 
 def validation_score(
-    gold: Sequence[Conversation], beliefs: Sequence[Probabilities], joint: bool = True
+    gold: Sequence[Conversation], probabilities: Sequence[Probabilities], joint: bool = True
 ) -> float:
     """6 Avg at the best threshold or, where only emotions are labelled, their accuracy."""
     if any(conversation.triplets for conversation in gold):
-        return choose_threshold(gold, beliefs, joint)[1]
+        return choose_threshold(gold, probabilities, joint)[1]
     right = [
         EMOTIONS[int(emotions.argmax())] == utterance.emotion
-        for conversation, belief in zip(gold, beliefs, strict=True)
+        for conversation, belief in zip(gold, probabilities, strict=True)
         for utterance, emotions in zip(conversation.utterances, belief.emotion, strict=True)
         if utterance.emotion
     ]

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from m3hg.model.batch import Logits, Turns
-from m3hg.model.blend import Blend
 from m3hg.model.config import FitConfig
 from m3hg.model.heads import TuningHeads
+from m3hg.model.late_fusion import LateFusion
 from m3hg.model.network import M3HG, Inputs
 
 
@@ -20,7 +20,7 @@ class Ensemble(nn.Module):
         # Tuned text seems to explain every training label, so the graph would ignore audio and
         # video. It therefore also learns, and gives, an opinion without the text.
         self.listens_alone = self.tuning_heads is not None and len(config.modalities) > 1
-        self.blend = Blend(1 + (self.tuning_heads is not None) + self.listens_alone)
+        self.blend = LateFusion(1 + (self.tuning_heads is not None) + self.listens_alone)
 
     def opinions(self, inputs: Inputs, turns: Turns) -> tuple[list[Logits], Tensor]:
         """The graph's logits first, and the modalities' shares in them."""

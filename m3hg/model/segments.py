@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from m3hg.conversation import EMOTIONS, Conversation
-from m3hg.windows import Window, overlapping_windows
+from m3hg.utils.windows import Window, overlapping_windows
 
 MAX_TURNS = 64
 CONTEXT_TURNS = 16  # no cause in ECF or MECAD is further than 14 turns away

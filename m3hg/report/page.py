@@ -15,7 +15,8 @@ from m3hg.conversation import EMOTIONS, MODALITY_NAMES, NEUTRAL, Conversation, T
 from m3hg.metrics.matching import has_causes, triplet_keys
 from m3hg.report.playback import Playlist
 from m3hg.report.records import several_corpora
-from m3hg.report.text import COLOURS, cause_words, causes_by_turn, highlights, printable, shorten
+from m3hg.report.text import COLOURS, cause_words, causes_by_turn, highlights, shorten
+from m3hg.utils.printable import printable
 
 if TYPE_CHECKING:
     from jinja2 import Environment

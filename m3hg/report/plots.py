@@ -7,10 +7,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from m3hg.files import replacing
 from m3hg.metrics.counts import SIX
-from m3hg.report.text import COLOURS, printable
+from m3hg.report.text import COLOURS
 from m3hg.report.variants import Run, Variant, split_name, variants_of
+from m3hg.utils.files import replacing
+from m3hg.utils.printable import printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from m3hg.conversation import NEUTRAL, Conversation, Triplet
-from m3hg.datasets.pairs import PAIRS
+from m3hg.datasets.corpora.pairs import PAIRS
 from m3hg.metrics.spans import token_range, whole_turn_span
-from m3hg.report.text import UNPRINTABLE, cause_words, causes_by_turn, printable
+from m3hg.report.text import cause_words, causes_by_turn
+from m3hg.utils.printable import UNPRINTABLE, printable
 
 _COLUMNS = (
     *("conversation", "turn", "speaker", "text", "emotion", "emotion_probability"),

@@ -9,12 +9,12 @@ from typing import Any
 
 from rich.console import RenderableType
 
-from m3hg.files import write_text
 from m3hg.report.plots import write_plots
 from m3hg.report.records import sheet
 from m3hg.report.terminal import number_table, titled
-from m3hg.report.text import printable
 from m3hg.report.variants import Run, split_name, split_of, variants_of
+from m3hg.utils.files import write_text
+from m3hg.utils.printable import printable
 
 CAPTION = "Weighted F1, mean ± standard deviation over seeds. Δ: 6 Avg against the first row."
 _LATEX = str.maketrans(

@@ -11,7 +11,8 @@ from rich.table import Table
 from rich.text import Text
 
 from m3hg.conversation import NEUTRAL, Conversation, Triplet, Utterance
-from m3hg.report.text import COLOURS, causes_by_turn, highlights, printable, shorten
+from m3hg.report.text import COLOURS, causes_by_turn, highlights, shorten
+from m3hg.utils.printable import printable
 
 LISTED = 12  # items of a list of facts
 

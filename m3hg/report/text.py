@@ -1,6 +1,5 @@
 """Users' words on their way to a page, a sheet or a terminal."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
@@ -17,14 +16,6 @@ COLOURS = {
     "sadness": "#5b63d3",
     "surprise": "#22b2d6",
 }
-
-# Control characters but the line feed, direction overrides, and halves of surrogate pairs.
-UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(value: object) -> str:
-    """`value` as text of the same length that cannot steer a terminal."""
-    return UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", str(value))
 
 
 def causes_by_turn(conversation: Conversation) -> dict[int, list[Triplet]]:

@@ -32,6 +32,7 @@ def conversation_to_json(conversation: Conversation) -> str:
         ],
         "triplets": [vars(triplet) for triplet in conversation.triplets],
     }
+    del record["file"]
     return json.dumps(record, default=asdict)
 
 

@@ -13,9 +13,16 @@ import h5py
 import numpy as np
 
 from m3hg.errors import TRY_AGAIN, M3hgError
-from m3hg.files import check_writable, digest, holding, remove_abandoned_scratch, replacing
 from m3hg.store.layout import DTYPES, FORMAT, FORMAT_VERSION, NO_KEY, Entry
 from m3hg.store.reader import Store, first_rows
+from m3hg.utils.files import (
+    blaming,
+    check_writable,
+    digest,
+    holding,
+    remove_abandoned_scratch,
+    replacing,
+)
 
 Plan = dict[str, list[tuple[str, int]]]  # for each column, its entries' keys and sizes
 
@@ -157,11 +164,8 @@ def writing(path: Path) -> Iterator[StoreWriter]:
         for left_by_a_kill in work.glob(".*.tmp"):
             left_by_a_kill.unlink()
         try:
-            yield StoreWriter(path, work, old)
-        except OSError as error:
-            if error.errno and not error.filename:  # a failed write names no file
-                error.filename = str(path)
-            raise
+            with blaming(path):
+                yield StoreWriter(path, work, old)
         finally:
             with suppress(OSError):
                 work.rmdir()  # only if nothing in it is worth keeping

@@ -10,19 +10,19 @@ from typing import Any
 
 from m3hg import __version__
 from m3hg.conversation import Conversation
-from m3hg.hardware import choose_device
+from m3hg.inference import folder
+from m3hg.inference.fitted import Fitted
 from m3hg.metrics import evaluate, triplet_scores
-from m3hg.model import folder
 from m3hg.model.adapter import Adapter
 from m3hg.model.config import FitConfig
 from m3hg.model.decoding import choose_threshold, decode, gather_probabilities
 from m3hg.model.segments import cut_segments
 from m3hg.monitor import SILENT, Monitor
-from m3hg.spans.head import fit_span_head
 from m3hg.store import Features, Store
 from m3hg.training.card import caveats, model_card
-from m3hg.training.fitted import Fitted
-from m3hg.training.graph_stage import feature_widths, fit_graph, labelled_split
+from m3hg.training.graph import feature_widths, fit_graph, labelled_split
+from m3hg.training.spans import fit_span_head
+from m3hg.utils.hardware import choose_device
 
 
 def fit(
@@ -119,15 +119,15 @@ def _heads_alone(fitted: Fitted, splits: dict[str, Features]) -> dict[str, Any]:
         c.triplets for c in splits["valid"].conversations
     ):
         return {}
-    beliefs = {}
+    probabilities = {}
     for name, part in splits.items():
         segments = cut_segments(part.conversations)
         logits = [opinions[1] for opinions, _ in fitted.opinions(part, segments)]
-        beliefs[name] = gather_probabilities(segments, logits)
-    threshold, _ = choose_threshold(splits["valid"].conversations, beliefs["valid"])
+        probabilities[name] = gather_probabilities(segments, logits)
+    threshold, _ = choose_threshold(splits["valid"].conversations, probabilities["valid"])
     scores: dict[str, Any] = {}
     for name, part in splits.items():
-        pairs = zip(part.conversations, beliefs[name], strict=True)
+        pairs = zip(part.conversations, probabilities[name], strict=True)
         scores[name] = _six_avg(part.conversations, [decode(c, b, threshold) for c, b in pairs])
     return scores
 

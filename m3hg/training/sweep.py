@@ -13,17 +13,18 @@ import torch
 
 from m3hg.conversation import MODALITY_NAMES
 from m3hg.errors import M3hgError
-from m3hg.executor import Workers, cpu_count
-from m3hg.files import check_writable, digest, write_text
-from m3hg.hardware import choose_devices
 from m3hg.metrics import evaluate
-from m3hg.model.config import FitConfig, load_config, read_toml
+from m3hg.model.config import FitConfig
 from m3hg.model.graph import active_paths
 from m3hg.monitor import SILENT, Monitor
 from m3hg.report import write_study
 from m3hg.store import Store
+from m3hg.training.config_files import load_config, read_toml
 from m3hg.training.fit import describe_training, scored_splits
-from m3hg.training.graph_stage import fit_graph, labelled_split, usable_modalities
+from m3hg.training.graph import fit_graph, labelled_split, usable_modalities
+from m3hg.utils.files import check_writable, digest, write_text
+from m3hg.utils.hardware import choose_devices
+from m3hg.utils.workers import Workers, cpu_count
 
 Variants = dict[str, dict[str, Any]]
 

@@ -2,7 +2,8 @@ import runpy
 from collections import Counter
 from pathlib import Path
 
-from m3hg.datasets import load_corpus, sample_media
+from m3hg.datasets import load_corpus
+from m3hg.datasets.corpora import sample_media
 
 
 def test_each_emotion_shows_in_exactly_one_modality(tmp_path, monkeypatch):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from m3hg.datasets import cells
+from m3hg.datasets.transcripts import cells
 
 quick = settings(max_examples=40, derandomize=True, deadline=None, database=None)
 

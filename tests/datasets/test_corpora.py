@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from m3hg.datasets import corpora, from_turns, is_named_corpus, load_corpus, register_corpus
+from m3hg.datasets import catalogue, from_turns, is_named_corpus, load_corpus, register_corpus
 
 
 def table(ids, split=lambda id_: "", emotion="joy"):
@@ -69,7 +69,7 @@ def test_refusals(folder, refusal):
 
 
 def test_registered_corpus(folder, monkeypatch):
-    monkeypatch.setattr(corpora, "_LOADERS", {})
+    monkeypatch.setattr(catalogue, "_LOADERS", {})
     assert not is_named_corpus("mine")
     register_corpus("Mine", lambda data, monitor: from_turns([data.name]))
     assert is_named_corpus("mine")

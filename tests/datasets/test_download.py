@@ -6,7 +6,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from m3hg.datasets import corpora, download, load_corpus
+from m3hg.datasets import catalogue, load_corpus
+from m3hg.datasets.corpora import download
 from m3hg.monitor import SILENT
 
 HELLO_BLOB = "git:ce013625030ba8dba906f756967f9e9ca394464a"  # echo hello | git hash-object --stdin
@@ -34,7 +35,7 @@ def test_a_corpus_is_downloaded_once(served, write, corpus_record, monkeypatch, 
     write("o/r/c/train_data_pair.json", content)
     checksum = hashlib.sha256(content).hexdigest()
     file = download.Published("ecf", "o/r/c/train_data_pair.json", checksum)
-    monkeypatch.setitem(corpora._PUBLISHED, "ecf", [file])
+    monkeypatch.setitem(catalogue._PUBLISHED, "ecf", [file])
     assert [c.id for c in load_corpus("ecf")] == [c.id for c in load_corpus("ecf")] == [1]
     assert served == ["/o/r/c/train_data_pair.json"]
     assert capfd.readouterr() == ("", "")

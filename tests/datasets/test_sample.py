@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from m3hg.conversation import EMOTIONS, SPLITS
-from m3hg.datasets import sample
+from m3hg.datasets.corpora import sample
 from m3hg.extract.media.lengths import implausible_length
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from m3hg.conversation import EMOTIONS, Clip
-from m3hg.datasets.sample_media import FACES, VOICES, Cue, write_clips
+from m3hg.datasets.corpora.sample_media import FACES, VOICES, Cue, write_clips
 from m3hg.extract.media.decode import decode
 from m3hg.extract.media.jobs import Job
 

@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from m3hg.conversation import Conversation, Triplet, Utterance
-from m3hg.datasets import limits, read
+from m3hg.datasets import read
+from m3hg.datasets.transcripts import limits
 
 CLEAN = (
     "speaker,text,start,end,emotion,causes\n"

@@ -161,7 +161,7 @@ def test_tuning_is_redone_only_for_changed_training_labels(
     def refuse(*_):
         raise InterruptedError
 
-    monkeypatch.setattr("m3hg.extract.tuning.tune", refuse)
+    monkeypatch.setattr("m3hg.training.tuning.tune", refuse)
     path, request = (
         shutil.copy(store, tmp_path / "s.h5"),
         Request(encoders={"t": str(tiny_encoder)}),

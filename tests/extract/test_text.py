@@ -19,7 +19,7 @@ def talk(*turns):
 
 
 def compute_in(dtype, monkeypatch):
-    for module in ("m3hg.extract.backbone", "m3hg.hardware"):
+    for module in ("m3hg.extract.backbone", "m3hg.utils.hardware"):
         monkeypatch.setattr(f"{module}.compute_dtype", lambda _: dtype)
 
 

@@ -22,15 +22,15 @@ import numpy as np
 import transformers
 
 import m3hg
-from m3hg import cli, console
+from m3hg import cli
 from m3hg.extract import run as extraction
-from m3hg.model import trainer
-from m3hg.training import sweep
+from m3hg.training import sweep, trainer
+from m3hg.utils import terminal as console
 
 # For speed, and because NOBODY may be unable to read Python's own files.
 PRELOADED = """
-    m3hg.extract.tuning m3hg.extract.encoders m3hg.extract.media.features m3hg.predictor
-    m3hg.pipeline m3hg.workflow torch._dynamo matplotlib.figure matplotlib.backends.backend_agg
+    m3hg.training.tuning m3hg.extract.encoders m3hg.extract.media.features m3hg.inference.predictor
+    m3hg.pipeline m3hg.api torch._dynamo matplotlib.figure matplotlib.backends.backend_agg
     encodings.utf_8_sig encodings.unicode_escape filelock psutil pycld2
 """
 NOBODY = 65534

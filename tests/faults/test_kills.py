@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from m3hg.model.folder import ModelFolder
+from m3hg.inference.folder import ModelFolder
 
 SIGNALS = ["SIGKILL", "SIGINT"]
 

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from m3hg import files, registry
+from m3hg import registry
 from m3hg.errors import M3hgError
-from m3hg.model import folder as models
+from m3hg.inference import folder as models
 from m3hg.store import Store
+from m3hg.utils import files
 
 COMMANDS = {
     "frozen": "extract --dataset cues --text-encoder encoder --frozen --out {}/s.h5",

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from m3hg.datasets.pairs import span_of_tokens
+from m3hg.datasets.corpora.pairs import span_of_tokens
 from m3hg.metrics import evaluate, whole_turn_span
 from m3hg.metrics.spans import token_range
 

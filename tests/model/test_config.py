@@ -1,7 +1,8 @@
 import pytest
 
 from m3hg.errors import M3hgError
-from m3hg.model.config import PAPER, load_config
+from m3hg.model.config import PAPER
+from m3hg.training.config_files import load_config
 
 
 def test_a_file_changes_its_base(tmp_path):

@@ -5,8 +5,8 @@ import torch
 from m3hg.conversation import Conversation, Triplet, Utterance
 from m3hg.metrics import six_avg_by_threshold, triplet_scores
 from m3hg.model.batch import Labels, Logits, collate
-from m3hg.model.blend import Blend
 from m3hg.model.decoding import Probabilities, above, choose_threshold, decode, gather_probabilities
+from m3hg.model.late_fusion import LateFusion
 from m3hg.model.losses import focal_loss
 from m3hg.model.segments import UNKNOWN, cut_segments
 
@@ -17,12 +17,12 @@ def keys(conversation):
 
 def test_joint_decoding_can_overrule_neutral_and_the_papers_cannot():
     conversation = Conversation(1, [Utterance(1, "A", "")])
-    beliefs = Probabilities([np.array([0.5, 0.4, 0, 0, 0.1, 0, 0])], [np.array([0.9])], [0])
-    joint = decode(conversation, beliefs, 0.3)
+    probabilities = Probabilities([np.array([0.5, 0.4, 0, 0, 0.1, 0, 0])], [np.array([0.9])], [0])
+    joint = decode(conversation, probabilities, 0.3)
     assert keys(joint) == [(1, 1, "anger")] and joint.utterances[0].emotion == "anger"
     assert joint.triplets[0].probability == pytest.approx(0.36)
-    assert decode(conversation, beliefs, 0.37).utterances[0].emotion == "neutral"
-    assert keys(decode(conversation, beliefs, 0.3, joint=False)) == []
+    assert decode(conversation, probabilities, 0.37).utterances[0].emotion == "neutral"
+    assert keys(decode(conversation, probabilities, 0.3, joint=False)) == []
 
 
 def test_labels_survive_the_windows_of_a_long_conversation():
@@ -34,10 +34,10 @@ def test_labels_survive_the_windows_of_a_long_conversation():
     segments = cut_segments(gold)
     _, labels = collate(segments, torch.device("cpu"))
     perfect = Logits(torch.eye(7)[labels.emotion] * 20, labels.cause, labels.pair * 20.0 - 10)
-    beliefs = gather_probabilities(segments, [perfect])
-    threshold, score = choose_threshold(gold, beliefs)
+    probabilities = gather_probabilities(segments, [perfect])
+    threshold, score = choose_threshold(gold, probabilities)
     assert score == pytest.approx(100)
-    assert keys(decode(gold[0], beliefs[0], threshold)) == keys(gold[0])
+    assert keys(decode(gold[0], probabilities[0], threshold)) == keys(gold[0])
 
 
 def test_the_threshold_curve_is_the_score_at_each_threshold():
@@ -66,6 +66,6 @@ def test_the_blend_cools_an_overconfident_opinion_and_ignores_noise():
     truth = Logits(torch.randn(4000, 7) * 2, torch.zeros(0), torch.randn(4000) * 2)
     emotions = torch.distributions.Categorical(logits=truth.emotion).sample()
     labels = Labels(emotions, truth.cause, truth.pair.sigmoid().bernoulli().long())
-    blend = Blend(2)
+    blend = LateFusion(2)
     blend.fit([Logits(*(4 * t for t in truth)), Logits(*map(torch.randn_like, truth))], labels)
     torch.testing.assert_close(blend.weights, torch.tensor([[0.25, 0]] * 2), atol=0.08, rtol=0)

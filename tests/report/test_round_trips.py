@@ -7,7 +7,7 @@ import pytest
 
 from m3hg.conversation import EMOTIONS, NEUTRAL, Conversation, Triplet, Utterance
 from m3hg.datasets import read
-from m3hg.datasets.pairs import span_of_tokens
+from m3hg.datasets.corpora.pairs import span_of_tokens
 from m3hg.metrics import evaluate, read_predictions
 from m3hg.report import render
 

@@ -17,9 +17,9 @@ from m3hg.extract.media.jobs import (
     Job,
     has_length,
 )
-from m3hg.extract.media.survey import Survey, UnreadableError, open_at, run, survey
+from m3hg.extract.media.probe import Probe, UnreadableError, open_at, probe, run
 
-Window = tuple[float, float]
+Interval = tuple[float, float]
 
 TICKS = 100  # frames are asked for in hundredths of a second, so both decoders pick the same ones
 MAX_ASPECT = 10
@@ -30,25 +30,25 @@ def decode(job: Job) -> list[Decoded]:
     """Decode each clip of `job`, or say why not."""
     if reason := _refusal(job):
         return job.refused(reason)
-    starts, ends = zip(*job.windows, strict=True)
+    starts, ends = zip(*job.intervals, strict=True)
     try:
-        found = survey(job.path, min(starts), max(ends))
+        found = probe(job.path, min(starts), max(ends))
     except UnreadableError as error:
         return job.refused(f"it is damaged, or is not audio or video ({error}); replace it")
 
-    results, windows = [], {}
-    for index, (clip, (start, end)) in enumerate(zip(job.clips, job.windows, strict=True)):
+    results, intervals = [], {}
+    for index, (clip, (start, end)) in enumerate(zip(job.clips, job.intervals, strict=True)):
         length = found.end if found.end <= end else max(found.end, found.declared or 0)
         seconds = min(length, clip.end or math.inf) - start
         if reason := _fault(found, start, end, seconds):
             results.append(Decoded(dict.fromkeys(job.modalities, reason)))
         else:
             results.append(Decoded({}, seconds))
-            windows[index] = start, min(end, found.end)
-    if windows:
+            intervals[index] = start, min(end, found.end)
+    if intervals:
         for modality in job.modalities:
-            streams = _read(modality, job, found, list(windows.values()))
-            for index, stream in zip(windows, streams, strict=True):
+            streams = _read(modality, job, found, list(intervals.values()))
+            for index, stream in zip(intervals, streams, strict=True):
                 results[index].streams[modality] = stream
     return results
 
@@ -67,7 +67,7 @@ def _refusal(job: Job) -> str | None:
     return None
 
 
-def _fault(found: Survey, start: float, end: float, seconds: float) -> str | None:
+def _fault(found: Probe, start: float, end: float, seconds: float) -> str | None:
     """Why the file cannot supply the seconds `start` to `end`."""
     promised = min(end, found.declared or 0)
     if found.accountable and start < promised and found.end < promised - SLACK_SECONDS:
@@ -82,20 +82,22 @@ def _fault(found: Survey, start: float, end: float, seconds: float) -> str | Non
     return None
 
 
-def _read(modality: str, job: Job, found: Survey, windows: list[Window]) -> list[np.ndarray | str]:
+def _read(
+    modality: str, job: Job, found: Probe, intervals: list[Interval]
+) -> list[np.ndarray | str]:
     name, reader = ("sound", _sounds) if modality == "a" else ("picture", _frames)
     if modality not in found.streams:
-        return [f"the file has no {name}"] * len(windows)
+        return [f"the file has no {name}"] * len(intervals)
     try:
-        arrays = reader(job, found, windows)
+        arrays = reader(job, found, intervals)
     except UnreadableError as error:
-        return [f"its {name} cannot be decoded ({error}); convert or replace it"] * len(windows)
+        return [f"its {name} cannot be decoded ({error}); convert or replace it"] * len(intervals)
     return [array if len(array) else NOTHING_THEN.format(name) for array in arrays]
 
 
-def _sounds(job: Job, found: Survey, windows: list[Window]) -> list[np.ndarray]:
+def _sounds(job: Job, found: Probe, intervals: list[Interval]) -> list[np.ndarray]:
     seek = found.seek
-    source = open_at(job.path, seek, t=max(end for _, end in windows) - seek + SLACK_SECONDS)
+    source = open_at(job.path, seek, t=max(end for _, end in intervals) - seek + SLACK_SECONDS)
     # Mix every channel in, as speech may be in any, and keep samples at their timestamps.
     resample = f"aresample={SAMPLE_RATE}:rematrix_maxval=1:async=1:first_pts=0"
     written, _ = run(source["a:0"].output("pipe:", format="f32le", ac=1, af=resample))
@@ -105,18 +107,18 @@ def _sounds(job: Job, found: Survey, windows: list[Window]) -> list[np.ndarray]:
     def position(time: float) -> int:
         return round((max(time, begins) - seek) * SAMPLE_RATE)
 
-    return [samples[position(start) : position(end)].copy() for start, end in windows]
+    return [samples[position(start) : position(end)].copy() for start, end in intervals]
 
 
-def _frames(job: Job, found: Survey, windows: list[Window]) -> list[np.ndarray]:
-    """What is on screen in the middle of each of FRAMES equal parts of each window."""
+def _frames(job: Job, found: Probe, intervals: list[Interval]) -> list[np.ndarray]:
+    """What is on screen in the middle of each of FRAMES equal parts of each interval."""
     if found.pixels > MAX_PIXELS or not 1 / MAX_ASPECT < found.aspect < MAX_ASPECT:
         raise UnreadableError(f"it is larger than 8K or narrower than 1:{MAX_ASPECT}")
     video = found.streams["v"]
     if job.whole and video.times:  # the picture may begin after the sound, or end before it
-        windows = [(max(video.times[0], 0), min(video.end, windows[0][1]))]
+        intervals = [(max(video.times[0], 0), min(video.end, intervals[0][1]))]
     middles = (np.arange(FRAMES) + 0.5) / FRAMES
-    wanted = [np.rint((a + (b - a) * middles) * TICKS).astype(int) for a, b in windows]
+    wanted = [np.rint((a + (b - a) * middles) * TICKS).astype(int) for a, b in intervals]
     ticks = np.unique(wanted)
     size = job.framing.scaled(found.aspect)
 
@@ -135,7 +137,7 @@ def _frames(job: Job, found: Survey, windows: list[Window]) -> list[np.ndarray]:
     return results
 
 
-def _suits_decord(job: Job, found: Survey) -> bool:
+def _suits_decord(job: Job, found: Probe) -> bool:
     """decord indexes the whole file, and seeks to wrong frames if a clip has hidden ones."""
     return (
         found.container == "mov"

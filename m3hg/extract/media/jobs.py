@@ -67,8 +67,8 @@ class Job:
         return self.clips == (Clip(self.path),)
 
     @property
-    def windows(self) -> list[tuple[float, float]]:
-        return [window(clip, self.kept_seconds) for clip in self.clips]
+    def intervals(self) -> list[tuple[float, float]]:
+        return [interval(clip, self.kept_seconds) for clip in self.clips]
 
     def refused(self, reason: str) -> "list[Decoded]":
         """The answer when nothing can be decoded."""
@@ -86,7 +86,7 @@ class Decoded:
     seconds: float = 0.0  # the clip's full length, however much of it was kept
 
 
-def window(clip: Clip, kept_seconds: float = KEPT_SECONDS) -> tuple[float, float]:
+def interval(clip: Clip, kept_seconds: float = KEPT_SECONDS) -> tuple[float, float]:
     """The seconds of its file that are decoded for a clip, should the file last that long."""
     start = max(clip.start or 0.0, 0.0)
     return start, min(math.inf if clip.end is None else clip.end, start + kept_seconds)
@@ -94,7 +94,7 @@ def window(clip: Clip, kept_seconds: float = KEPT_SECONDS) -> tuple[float, float
 
 def has_length(clip: Clip) -> bool:
     """Whether a clip's times are numbers with some time between them."""
-    start, end = window(clip)
+    start, end = interval(clip)
     return start < end
 
 
@@ -109,12 +109,12 @@ def passes(clips: Iterable[Clip]) -> Iterator[tuple[Clip, ...]]:
     for cuts in recordings.values():
         group: list[Clip] = []
         reached = 0.0
-        for clip in sorted(cuts, key=window):
-            start, end = window(clip)
+        for clip in sorted(cuts, key=interval):
+            start, end = interval(clip)
             if group and (
                 len(group) == PASS_CLIPS
                 or start - reached > PASS_GAP_SECONDS
-                or end - window(group[0])[0] > PASS_SECONDS
+                or end - interval(group[0])[0] > PASS_SECONDS
             ):
                 yield tuple(group)
                 group, reached = [], 0.0

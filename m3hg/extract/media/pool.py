@@ -20,8 +20,8 @@ from pathlib import Path
 
 import m3hg
 from m3hg.errors import TRY_AGAIN, M3hgError
-from m3hg.executor import cpu_count
 from m3hg.extract.media.jobs import Decoded, Job
+from m3hg.utils.workers import cpu_count
 
 # A job may take this long, plus twice the length of its clips.
 TIMEOUT_SECONDS = 60.0
@@ -54,7 +54,7 @@ class Worker:
 
     def ask(self, job: Job) -> list[Decoded] | None:
         """The answer to `job`, or None if the process crashed on it."""
-        seconds = TIMEOUT_SECONDS + TIMEOUT_FACTOR * sum(max(0, b - a) for a, b in job.windows)
+        seconds = TIMEOUT_SECONDS + TIMEOUT_FACTOR * sum(max(0, b - a) for a, b in job.intervals)
         expired = threading.Event()
 
         def expire() -> None:

@@ -73,7 +73,7 @@ def test_rotated_clip_is_upright(make, recording, degrees, corner):
     decoded = one(path)
     assert numbers(decoded, degrees // 90) == [12, 37, 62, 87]
     assert decoded.streams["v"][0][corner].min() > 240
-    assert module.survey(path, 0, 1).aspect == pytest.approx(1.5 if degrees == 180 else 1 / 1.5)
+    assert module.probe(path, 0, 1).aspect == pytest.approx(1.5 if degrees == 180 else 1 / 1.5)
 
 
 def test_the_centre_is_kept_in_its_shown_proportions(make, recording):

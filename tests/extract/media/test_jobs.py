@@ -13,7 +13,7 @@ def test_every_clip_is_in_one_bounded_pass(clips):
     groups = list(passes(clips))
     assert sorted(repr(c) for group in groups for c in group) == sorted(map(repr, set(clips)))
     for group in groups:
-        starts, ends = zip(*Job(group).windows, strict=True)
+        starts, ends = zip(*Job(group).intervals, strict=True)
         assert len({clip.path for clip in group}) == 1
         assert len(group) <= PASS_CLIPS
         assert max(ends) - min(starts) <= PASS_SECONDS

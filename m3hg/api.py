@@ -1,0 +1,273 @@
+"""The commands as Python functions. Each imports what it needs when called."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from m3hg import datasets
+from m3hg.conversation import MODALITY_NAMES, Conversation
+from m3hg.datasets.folders import is_transcript
+from m3hg.errors import M3hgError
+from m3hg.extract.settings import Tuning
+from m3hg.inference.folder import ModelFolder, find_model
+from m3hg.model.config import FitConfig, parse_modalities
+from m3hg.monitor import SILENT, Monitor, report_problems
+from m3hg.training.config_files import load_config
+
+Pathlike = str | Path
+STORES = Path("store")
+
+
+def extract_features(
+    dataset: Pathlike | Sequence[Pathlike],
+    out: Pathlike | None = None,
+    *,
+    data: Pathlike | Sequence[Pathlike] = (),
+    media: Pathlike | Sequence[Pathlike] = (),
+    columns: Mapping[str, str] | None = None,
+    offset: float = 0.0,
+    spans: Pathlike | None = None,
+    modalities: str | Sequence[str] = (),
+    frozen: bool = False,
+    tuning: Tuning | None = None,
+    text_encoder: Pathlike | None = None,
+    audio_encoder: Pathlike | None = None,
+    video_encoder: Pathlike | None = None,
+    audio_features: Pathlike | None = None,
+    video_features: Pathlike | None = None,
+    feature_ids: Pathlike | None = None,
+    gpus: Sequence[int] | None = None,
+    scheduler: str | None = None,
+    monitor: Monitor = SILENT,
+) -> Path:
+    """`m3hg extract`. Returns the store's path."""
+    from m3hg.extract.run import Request, extract
+    from m3hg.store import Store
+
+    encoders = {"t": text_encoder, "a": audio_encoder, "v": video_encoder}
+    imports = {"a": audio_features, "v": video_features}
+    request = Request(
+        parse_modalities(modalities),
+        {m: str(name) for m, name in encoders.items() if name},
+        {m: Path(file) for m, file in imports.items() if file},
+        Path(feature_ids) if feature_ids else None,
+        frozen,
+        tuning or Tuning(),
+        gpus,
+        scheduler,
+    )
+    names = _listed(dataset)
+    corpora: dict[str, list[Conversation]] = {}
+    for name, folder, clips in zip(
+        names, _for_each(names, data, "--data"), _for_each(names, media, "--media"), strict=True
+    ):
+        read = datasets.load_corpus(
+            name,
+            data=folder,
+            media=clips,
+            columns=dict(columns or {}),
+            offset=offset,
+            monitor=monitor,
+        )
+        if corpora.setdefault(read[0].corpus, read) is not read:
+            raise M3hgError(
+                f"{name}: another --dataset is also called {read[0].corpus!r}. Rename one."
+            )
+    conversations = [conversation for corpus in corpora.values() for conversation in corpus]
+    if spans:
+        conversations = datasets.join_spans(conversations, spans, monitor)
+    path = extract(conversations, Path(out or STORES / f"{'+'.join(corpora)}.h5"), request, monitor)
+    with Store(path) as store:
+        report_problems(store.problems(), monitor)
+    return path
+
+
+def fit(
+    features: Pathlike,
+    out: Pathlike | None = None,
+    *,
+    config: Pathlike | FitConfig | None = None,
+    gpu: int | None = None,
+    score_test: bool = True,
+    monitor: Monitor = SILENT,
+    **settings: Any,
+) -> Path:
+    """`m3hg fit`. `settings` are fields of `FitConfig`. Returns the model's folder."""
+    chosen = load_config(config).changed(settings)
+    from m3hg.training.fit import fit
+
+    return fit(Path(features), Path(out) if out else None, chosen, gpu, score_test, monitor)
+
+
+def predict_store(
+    model: Pathlike,
+    features: Pathlike,
+    split: str | None = None,
+    *,
+    threshold: float | None = None,
+    gpu: int | None = None,
+    monitor: Monitor = SILENT,
+) -> list[Conversation]:
+    """Predict for a store, or one split of it, from its cached features."""
+    from m3hg.store import Store
+
+    folder = ModelFolder(find_model(model))
+    with Store(features) as store:
+        only_split(store.conversations, split, features)
+        part = store.features.split(split) if split else store.features
+        if m := _other_encoder(folder, store.provenance):
+            name = folder.about["encoders"][m]["name"]
+            option = (
+                f"--text-encoder {model} --frozen"
+                if m == "t"
+                else f"--media DIR --{MODALITY_NAMES[m]}-encoder {name}"
+            )
+            raise M3hgError(
+                f"{features}: it has no {MODALITY_NAMES[m]} features from the encoder that "
+                f"{model} was fitted on. Extract with `{option}`."
+            )
+        from m3hg.inference.fitted import Fitted
+        from m3hg.utils.hardware import choose_device
+
+        fitted = Fitted.load(folder, choose_device(gpu, monitor))
+        return fitted.predict(part, threshold)
+
+
+def answers_to_score(
+    systems: Sequence[Pathlike],
+    gold: Pathlike | None,
+    features: Pathlike | None,
+    split: str | None,
+    threshold: float | None,
+    gpu: int | None,
+    monitor: Monitor,
+) -> tuple[list[Conversation], list[list[Conversation]]]:
+    """The truth, from `gold` or a store, and each system's answers: a file's, or a model's."""
+    from m3hg.metrics import read_predictions
+    from m3hg.pipeline import Pipeline
+    from m3hg.store import Store
+
+    if features:
+        with Store(features) as store:
+            split = split or _held_out_split(store.conversations, features, monitor)
+            truth, provenance = only_split(store.conversations, split, features), store.provenance
+    else:
+        truth = read_split(str(gold), split, monitor)
+
+    def answers(system: Pathlike, is_rival: bool) -> list[Conversation]:
+        if Path(system).is_file() or Path(system).suffix == ".json":
+            return read_predictions(Path(system), truth)
+        folder = ModelFolder(find_model(system))
+        for caveat in folder.about["caveats"]:
+            monitor.notice(caveat)
+        if features and folder.about["kind"] == "m3hg":
+            if not (is_rival and _other_encoder(folder, provenance)):
+                return predict_store(
+                    system, features, split, threshold=threshold, gpu=gpu, monitor=monitor
+                )
+            monitor.notice(f"{system} has other encoders than {features}, so it runs its own.")
+        return list(Pipeline(system, gpu=gpu, monitor=monitor)(truth, threshold=threshold))
+
+    return truth, [answers(system, place > 0) for place, system in enumerate(systems)]
+
+
+def output_format(format: str | None, out: Path | None, source: Path) -> str:
+    """The format that `predict` is to write, checked before any model loads."""
+    from m3hg.report import FORMATS
+
+    ending = out.suffix.lstrip(".").lower() if out else "table"
+    format = (format or {"txt": "table", "htm": "html"}.get(ending, ending)).lower()
+    if format not in FORMATS:
+        raise M3hgError(
+            f"There is no format {format!r}. Use --format with one of {', '.join(FORMATS)}."
+        )
+    if out and out.is_dir():
+        raise M3hgError(f"{out}: it is a folder. Give --out a file name.")
+    if out and (out.resolve() == source.resolve() or is_transcript(out)):
+        raise M3hgError(f"{out}: it is a transcript, which would be lost. Choose another --out.")
+    return format
+
+
+def read_split(path: Pathlike, split: str | None, monitor: Monitor = SILENT) -> list[Conversation]:
+    """A file or a named corpus, or one split of it."""
+    named = datasets.is_named_corpus(path) and not Path(path).exists()
+    return only_split(
+        (datasets.load_corpus if named else datasets.read)(path, monitor=monitor), split, path
+    )
+
+
+def only_split(
+    conversations: list[Conversation], split: str | None, path: Pathlike
+) -> list[Conversation]:
+    chosen = [c for c in conversations if split in (None, c.split)]
+    if not chosen:
+        others = ", ".join(sorted({c.split for c in conversations if c.split}))
+        remedy = f"Choose with --split; it has: {others}" if others else "Leave out --split"
+        raise M3hgError(f"{path}: it has no {split} split. {remedy}.")
+    return chosen
+
+
+def describe(
+    path: Pathlike,
+    *,
+    data: Pathlike | None = None,
+    media: Pathlike | None = None,
+    columns: Mapping[str, str] | None = None,
+    offset: float = 0.0,
+    monitor: Monitor = SILENT,
+) -> dict[str, Any]:
+    """`m3hg info`: facts about a store, a model or a corpus."""
+    import h5py
+
+    from m3hg.store import Store
+
+    if folder := find_model(path, missing_ok=True):
+        return ModelFolder(folder).describe()
+    if Path(path).suffix.lower() in (".h5", ".hdf5") or h5py.is_hdf5(path):
+        with Store(path) as store:
+            return store.describe()
+    options: dict[str, Any] = {
+        "media": media,
+        "columns": columns,
+        "offset": offset,
+        "monitor": monitor,
+    }
+    if datasets.is_named_corpus(path) and not Path(path).exists():
+        conversations = datasets.load_corpus(path, data=data, **options)
+    else:
+        conversations = datasets.read(path, **options)
+    return {"kind": "corpus"} | datasets.statistics(conversations)
+
+
+def _other_encoder(folder: ModelFolder, provenance: dict[str, Any]) -> str | None:
+    """A modality for which a store lacks the features of the model's encoder."""
+    encoders = folder.about["encoders"]
+    return next((m for m in encoders if provenance["encoders"].get(m) != encoders[m]), None)
+
+
+def _held_out_split(conversations: list[Conversation], path: Pathlike, monitor: Monitor) -> str:
+    if not any(conversation.labelled for conversation in conversations):
+        raise M3hgError(f"{path}: it has no labels to score against. Extract labelled data.")
+    splits = {conversation.split for conversation in conversations}
+    if "test" in splits or "valid" not in splits:
+        return "test"
+    monitor.notice(
+        f"{path} has no test split, so valid is scored. A model fitted on this store chose its "
+        "settings on valid, so expect lower scores on new conversations."
+    )
+    return "valid"
+
+
+def _listed(value: Pathlike | Sequence[Pathlike]) -> list[Pathlike]:
+    return [value] if isinstance(value, str | Path) else list(value)
+
+
+def _for_each(
+    names: list[Pathlike], value: Pathlike | Sequence[Pathlike], option: str
+) -> Sequence[Pathlike | None]:
+    values = _listed(value)
+    if len(values) not in (0, 1, len(names)):
+        raise M3hgError(
+            f"{option} is given {len(values)} times. Give it once, or once for each --dataset."
+        )
+    return values if len(values) == len(names) else [next(iter(values), None)] * len(names)

@@ -1,0 +1,1 @@
+"""What M³HG is compared with."""

@@ -1,0 +1,106 @@
+"""Corpora for training and scoring: found by name or path, with their splits fixed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+
+from m3hg.conversation import Conversation
+from m3hg.datasets import folders
+from m3hg.datasets.corpora import download
+from m3hg.datasets.corpora.splits import fix_splits, in_split_order
+from m3hg.datasets.reading import existing, plain_errors, read, with_media
+from m3hg.datasets.transcripts.columns import Columns
+from m3hg.errors import M3hgError
+from m3hg.monitor import SILENT, Monitor
+
+Loader = Callable[[Path | None, Monitor], list[Conversation]]
+
+_PUBLISHED = {"ecf": download.ECF, "mecad": download.MECAD, "semeval": download.SEMEVAL}
+_LOADERS: dict[str, Loader] = {
+    "sample": lambda data, monitor: import_module("m3hg.datasets.corpora.sample").load(monitor)
+}
+
+
+def register_corpus(name: str, loader: Loader) -> None:
+    """Make `loader(data, monitor)` the corpus called `name`. `data` is `--data`, or None."""
+    if name.lower() in (*_PUBLISHED, "sample"):
+        raise M3hgError(f"{name!r} is a built-in corpus. Register yours under another name.")
+    _LOADERS[name.lower()] = loader
+
+
+def is_named_corpus(name: str | Path) -> bool:
+    """Whether `name` is a built-in or registered corpus. A `Path` never is."""
+    return isinstance(name, str) and name.lower() in (*_PUBLISHED, *_LOADERS)
+
+
+def load_corpus(
+    name_or_path: str | Path,
+    *,
+    data: str | Path | None = None,
+    media: str | Path | None = None,
+    columns: Columns | None = None,
+    offset: float = 0.0,
+    monitor: Monitor = SILENT,
+) -> list[Conversation]:
+    """A corpus's conversations, with `corpus` and `split` set: train, valid, test, then the rest.
+
+    A named corpus is read from `data`, else downloaded. Other arguments are those of `read`.
+    """
+    if is_named_corpus(name_or_path):
+        name = str(name_or_path).lower()
+        with plain_errors():
+            conversations = _load_named(name, data, media, offset, monitor)
+    else:
+        path = _path_of(name_or_path)
+        name = _name_of(path)
+        conversations = read(path, media=media, columns=columns, offset=offset, monitor=monitor)
+    for conversation in conversations:
+        conversation.corpus = name
+    fix_splits(conversations, str(name_or_path), monitor)
+    return in_split_order(conversations)
+
+
+def _name_of(path: Path) -> str:
+    """Every annotation project's corpus is in `export`, so that goes by its project's name."""
+    if not path.is_dir():
+        return path.stem
+    return path.parent.name if path.name == "export" and path.parent.name else path.name
+
+
+def _path_of(name_or_path: str | Path) -> Path:
+    try:
+        return existing(name_or_path)
+    except M3hgError:
+        raise M3hgError(
+            f"{name_or_path}: there is no such file, folder or corpus. "
+            f"Give a path, or one of {', '.join([*_PUBLISHED, *_LOADERS])}."
+        ) from None
+
+
+def _load_named(
+    name: str, data: str | Path | None, media: str | Path | None, offset: float, monitor: Monitor
+) -> list[Conversation]:
+    folder = None if data is None else existing(data)
+    if name in _LOADERS:
+        if not (conversations := _LOADERS[name](folder, monitor)):
+            raise M3hgError(f"{name}: its loader gave no conversations. Check --data.")
+        if media is None or any(u.clip for c in conversations for u in c.utterances):
+            return conversations
+        sources = [folders.Source(name, (folder or Path.cwd()) / name, None, conversations)]
+        return with_media(sources, media, offset, monitor)
+
+    if folder is None:
+        folder, *_ = [download.fetch(file, monitor).parent for file in _PUBLISHED[name]]
+    elif folder.is_file():
+        return read(folder, media=media, offset=offset, monitor=monitor)
+    elif (folder / name).is_dir():
+        folder /= name
+    sources = folders.read_corpus_files(folder, None, monitor, lone_split=True)
+    if not sources:
+        raise M3hgError(
+            f"{folder}: none of {name}'s files is here, such as {_PUBLISHED[name][0].name}. "
+            "Pass --data with their folder, or leave it out to download them."
+        )
+    return with_media(sources, media, offset, monitor)

@@ -1,0 +1,1 @@
+"""Finding a turn's audio and video."""

@@ -1,0 +1,1 @@
+"""Readers of transcripts, a module for each kind of file."""

@@ -1,0 +1,1 @@
+"""Speech in a recording: its words, its speakers and their voices."""

@@ -1,0 +1,1 @@
+"""Model folders, the predictors that load them, and the choice of one."""

@@ -1,1 +1,0 @@
-"""Which words caused the emotion: our span head, and ECSP as published."""

@@ -1,0 +1,137 @@
+"""Run one function on many tasks: in this process, in a worker for each device, or on Dask."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import islice
+from multiprocessing import resource_tracker
+from typing import Any, TypeVar
+
+from m3hg import registry
+from m3hg.errors import M3hgError
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Slot = tuple[Executor, str | None]  # takes one task at a time; None lets a worker choose a device
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where tasks run: on `devices`, one worker each, or on the Dask cluster at `scheduler`."""
+
+    devices: Sequence[str] = ("cpu",)
+    scheduler: str | None = None
+
+    def run(
+        self, function: Callable[[Task, str], Result], tasks: Iterable[Task]
+    ) -> Iterator[tuple[Task, Result]]:
+        """Yield each task with `function(task, device)`, as they finish."""
+        if not self.scheduler and len(self.devices) == 1:
+            yield from ((task, function(task, self.devices[0])) for task in tasks)
+            return
+        parts = (registry.ENCODERS, registry.FUSION_LAYERS)
+        with ExitStack() as stack:
+            free = self._cluster(stack) if self.scheduler else self._processes(stack)
+            waiting = iter(tasks)
+            running: dict[Future[Result], tuple[Task, Slot]] = {}
+            while True:
+                for task in islice(waiting, len(free)):
+                    slot = executor, device = free.pop()
+                    with _starting_deaf_to_ctrl_c():
+                        running[executor.submit(_call, function, task, device, parts)] = task, slot
+                if not running:
+                    return
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    task, slot = running.pop(future)
+                    free.append(slot)
+                    yield task, _result(future)
+
+    def _processes(self, stack: ExitStack) -> list[Slot]:
+        # Unlike multiprocessing, loky works from scripts with no __main__ guard and notebooks.
+        import loky
+
+        threads = {"OMP_NUM_THREADS": str(max(1, loky.cpu_count() // len(self.devices)))}
+        slots: list[Slot] = []
+        for device in self.devices:
+            executor = loky.ProcessPoolExecutor(
+                1, initializer=_end_with, initargs=(os.getpid(),), env=threads
+            )
+            stack.callback(executor.shutdown, kill_workers=True)
+            slots.append((executor, device))
+        return slots
+
+    def _cluster(self, stack: ExitStack) -> list[Slot]:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise M3hgError(
+                f"--scheduler needs Dask. Run: {sys.executable} -m pip install distributed"
+            ) from None
+        try:
+            client = stack.enter_context(Client(self.scheduler, timeout=10, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise M3hgError(
+                f"--scheduler {self.scheduler}: no Dask scheduler answers. Start one there."
+            ) from error
+        client.wait_for_workers(1)
+        # Spare slots feed the workers that a batch queue starts later.
+        count = max(32, 2 * sum(client.nthreads().values()))
+        return [(client.get_executor(pure=False), None)] * count
+
+
+def cpu_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def _starting_deaf_to_ctrl_c() -> Iterator[None]:
+    """Workers inherit the mask, so Ctrl-C reaches only their parent, which then ends them."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # loky would start it, and that clears the mask
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+
+
+def _end_with(parent: int) -> None:
+    """A worker whose parent was killed must not keep its GPU."""
+
+    def watch() -> None:
+        import psutil
+
+        with suppress(psutil.NoSuchProcess):
+            psutil.Process(parent).wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _call(
+    function: Callable[[Task, str], Result],
+    task: Task,
+    device: str | None,
+    parts: tuple[dict[str, Any], dict[str, Any]],
+) -> Result:
+    from m3hg.utils.hardware import choose_devices
+
+    registry.ENCODERS.update(parts[0])
+    registry.FUSION_LAYERS.update(parts[1])
+    return function(task, device or choose_devices(None)[0])
+
+
+def _result(future: Future[Result]) -> Result:
+    try:
+        return future.result()
+    except BrokenExecutor as error:
+        raise M3hgError(
+            "A worker was killed, perhaps for want of memory. Run the command again to go on."
+        ) from error
