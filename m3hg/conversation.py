@@ -52,6 +52,9 @@ class Utterance:
     cause_type: str | None = None  # MECAD: event, opinion, ...
     cause_modalities: list[str] | None = None  # MECAD: where annotators saw the cause
     modality_weights: dict[str, float] | None = None  # predicted: shares of t, a, v
+    emotion_probabilities: dict[str, float] | None = None  # predicted: one for each of EMOTIONS
+    arousal: float | None = None  # how raised the voice is, in the speaker's standard deviations
+    extra: dict[str, Any] | None = None  # the input's own columns, as values that JSON can hold
 
     @property
     def source_number(self) -> int | str:
@@ -84,6 +87,8 @@ class Conversation:
     corpus: str = ""
     split: str | None = None
     series: str | None = None  # a TV series or other source, which a split never divides
+    problem: str | None = None  # why it has no answer, such as its language; it may have no turns
+    modalities: list[str] | None = None  # predicted: those of MODALITIES that the answer used
     file: Path | None = field(default=None, compare=False, repr=False)  # read from; never saved
 
     @property
@@ -97,12 +102,22 @@ class Conversation:
         return sum(len(utterance.text) + 10 for utterance in self.utterances)
 
     def without_labels(self) -> Conversation:
-        """A copy that holds only what a model may see."""
+        """A copy with no label and no earlier prediction. No model reads `extra`."""
         utterances = [
-            replace(u, emotion=None, cause_type=None, cause_modalities=None)
-            for u in self.utterances
+            replace(
+                utterance,
+                emotion=None,
+                emotion_probability=None,
+                emotion_probabilities=None,
+                cause_type=None,
+                cause_modalities=None,
+                modality_weights=None,
+            )
+            for utterance in self.utterances
         ]
-        return replace(self, utterances=utterances, triplets=[], causes_labelled=False)
+        return replace(
+            self, utterances=utterances, triplets=[], causes_labelled=False, modalities=None
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The record that `predict --format json` prints."""
