@@ -63,7 +63,12 @@ def write_clip(folder: Path, number: int) -> Path:
 def _ours(paths: list[Path], device: torch.device, audio: Path, video: Path) -> Case:
     encoders = {"a": AudioEncoder(audio, device), "v": VideoEncoder(video, device)}
     turns = [Utterance(n, "", "", clip=Clip(str(path))) for n, path in enumerate(paths, 1)]
-    return lambda: np.hstack([found.values for found in encode_clips(turns, encoders).values()])
+    return lambda: np.hstack(
+        [
+            np.vstack([rows.values for rows in column])
+            for column in encode_clips(turns, encoders).values()
+        ]
+    )
 
 
 def _plain_loop(paths: list[Path], device: torch.device, audio: Path, video: Path) -> Case:

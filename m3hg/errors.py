@@ -3,7 +3,3 @@
 
 class M3hgError(Exception):
     """Something the user can put right. The first line names the file, the place and the remedy."""
-
-
-# Ends the problem of a clip that may have failed only because the machine was busy.
-TRY_AGAIN = "run again, or convert or replace it"

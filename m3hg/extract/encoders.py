@@ -10,13 +10,11 @@ import torch
 
 from m3hg.conversation import Conversation, Utterance
 from m3hg.errors import M3hgError
-from m3hg.extract.sources import REGISTERED, EncoderSource
+from m3hg.extract.sources import EncoderSource, Kind
 from m3hg.model.adapter import Adapter
 from m3hg.monitor import SILENT, Monitor
 from m3hg.registry import ENCODERS
-from m3hg.store.layout import DTYPES, WORDS
-
-Rows = tuple[np.ndarray | None, str]  # an entry's rows, or None, and any problem with it
+from m3hg.store.layout import DTYPES, WORDS, Rows
 
 
 @dataclass
@@ -35,7 +33,7 @@ class Encoders:
 
     def _load(self, modality: str, monitor: Monitor) -> Any:
         source, device = self.sources[modality], torch.device(self.device)
-        if source.revision == REGISTERED:
+        if source.kind is Kind.REGISTERED:
             if source.name not in ENCODERS:
                 raise M3hgError(
                     f"No encoder is called {source.name!r}. "
@@ -52,15 +50,15 @@ class Encoders:
         if modality == "a":
             from m3hg.extract.audio import AudioEncoder
 
-            return AudioEncoder(folder, device)
+            return AudioEncoder(folder, device, **source.options)
         from m3hg.extract.video import VideoEncoder
 
-        return VideoEncoder(folder, device)
+        return VideoEncoder(folder, device, **source.options)
 
     def text(self, conversations: Sequence[Conversation], words: bool) -> dict[str, list[Rows]]:
         """An entry for each conversation in the column "t" and, if asked, in WORDS."""
         encoder, unlabelled = self.get("t"), [c.without_labels() for c in conversations]
-        if self.sources["t"].revision == REGISTERED:
+        if self.sources["t"].kind is Kind.REGISTERED:
             columns = {"t": encoder.encode(unlabelled)}
         else:
             columns = encoder.encode(unlabelled, words)
@@ -72,7 +70,7 @@ class Encoders:
                 )
         largest = np.finfo(DTYPES["t"]).max
         return {
-            name: [(np.clip(rows, -largest, largest).astype(DTYPES[name]), "") for rows in entries]
+            name: [Rows(np.clip(rows, -largest, largest).astype(DTYPES[name])) for rows in entries]
             for name, entries in columns.items()
         }
 
@@ -84,14 +82,7 @@ class Encoders:
             return {}
         from m3hg.extract.media.features import encode_clips
 
-        encoded = encode_clips(utterances, {m: self.get(m) for m in modalities}, workers)
-        return {
-            m: [
-                (features.values[i : i + 1] if present else None, features.problems.get(i, ""))
-                for i, present in enumerate(features.present)
-            ]
-            for m, features in encoded.items()
-        }
+        return encode_clips(utterances, {m: self.get(m) for m in modalities}, workers)
 
 
 @dataclass

@@ -26,7 +26,12 @@ def loading(folder: Path, what: str, remedy: str) -> Iterator[None]:
 
 def load_model(kind: Any, folder: Path, dtype: torch.dtype = torch.float32, **options: Any) -> Any:
     model, report = kind.from_pretrained(
-        folder, dtype=dtype, trust_remote_code=False, output_loading_info=True, **options
+        folder,
+        dtype=dtype,
+        trust_remote_code=False,
+        use_kernels=False,  # or, on a GPU, it downloads and runs unpinned code
+        output_loading_info=True,
+        **options,
     )
     # transformers would go on with random weights in their place.
     for key in sorted(report["missing_keys"]):

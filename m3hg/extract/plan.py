@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from m3hg.conversation import Clip, Conversation
-from m3hg.extract.sources import IMPORTED
+from m3hg.extract.sources import EncoderSource, Kind
 from m3hg.store import Store
 from m3hg.store.layout import NO_KEY, WORDS
 from m3hg.utils.files import digest
@@ -47,7 +47,7 @@ def media_entries(
         now = _texts(conversations)
         kept = {place: value for place, value in kept.items() if texts[place] == now.get(place)}
     entries = []
-    imported = encoder["revision"] == IMPORTED
+    imported = EncoderSource.of(encoder).kind is Kind.IMPORTED
     for conversation in conversations:
         for utterance in conversation.utterances:
             place = (conversation.corpus, str(conversation.id), utterance.turn)

@@ -18,7 +18,7 @@ from m3hg.errors import M3hgError
 from m3hg.extract import plan as keys
 from m3hg.extract.imported import import_features
 from m3hg.extract.settings import HIDDEN_LAYERS, Tuning
-from m3hg.extract.sources import IMPORTED, REGISTERED, EncoderSource, default_encoders
+from m3hg.extract.sources import EncoderSource, Kind, default_encoders, media_encoder
 from m3hg.inference.folder import ModelFolder, find_model
 from m3hg.monitor import SILENT, Monitor
 from m3hg.store.layout import WORDS, Entry, conversation_to_json
@@ -132,9 +132,10 @@ class Extraction:
         if file := self.request.imports.get(modality):
             self._import(modality, file)
             return
-        if name := self.request.encoders.get(modality):
-            before = asdict(EncoderSource.find(name, self.monitor))
-        self.encoders[modality] = before or asdict(EncoderSource.find(self.defaults[modality]))
+        name = self.request.encoders.get(modality)
+        if name or not before:
+            before = media_encoder(modality, name or self.defaults[modality], before, self.monitor)
+        self.encoders[modality] = before
         self.plan[modality] = keys.media_entries(
             self.conversations, modality, self.encoders[modality], self.writer.old
         )
@@ -145,7 +146,7 @@ class Extraction:
             Entry(digest(problem, row is not None and _hash(row.tobytes())), row, problem)
             for row, problem in rows
         ]
-        self.encoders[modality] = asdict(EncoderSource(file.name, IMPORTED))
+        self.encoders[modality] = EncoderSource(Kind.IMPORTED, file.name).record()
         self.plan[modality] = [(entry.key, 1) for entry in entries]
         if new := [entry for entry in entries if not self.writer.has(modality, entry.key)]:
             self.writer.add({modality: new})
@@ -164,15 +165,15 @@ class Extraction:
             source, self.adapter = EncoderSource.of(model.text_encoder), model.adapter
         else:
             source = EncoderSource.find(choice["encoder"], self.monitor)
-        tunable = not choice["frozen"] and source.revision != REGISTERED
+        tunable = not choice["frozen"] and source.kind is not Kind.REGISTERED
         choice["tuning_key"] = self._tune(source, Tuning(**choice["recipe"])) if tunable else None
         self.text_choice = choice
-        self.encoders["t"] = asdict(source) | {
+        self.encoders["t"] = source.record() | {
             "adapter": self.adapter and _hash(self.adapter),
-            "taps": 1 if source.revision == REGISTERED else HIDDEN_LAYERS,
+            "taps": 1 if source.kind is Kind.REGISTERED else HIDDEN_LAYERS,
         }
         spans = any(t.span for c in self.conversations for t in c.triplets)
-        words = spans and source.revision != REGISTERED
+        words = spans and source.kind is not Kind.REGISTERED
         self.plan |= keys.text_entries(self.conversations, self.encoders["t"], words)
 
     def _tune(self, source: EncoderSource, recipe: Tuning) -> str | None:
@@ -184,7 +185,7 @@ class Extraction:
         if not train or not valid:
             return None
         start = self.adapter and _hash(self.adapter)
-        key = digest(asdict(source), start, asdict(recipe), keys.labels_digest(train + valid))
+        key = digest(source.record(), start, asdict(recipe), keys.labels_digest(train + valid))
         if self.writer.old and self.before["text_choice"].get("tuning_key") == key:
             self.adapter = self.writer.old.adapter
         elif self._tuned_file(key).exists():
@@ -251,7 +252,7 @@ class Extraction:
         workers = self.workers
         sources = {m: EncoderSource.of(self.encoders[m]) for m in columns if m != WORDS}
         for source in sources.values():
-            if source.revision != REGISTERED:
+            if source.kind is not Kind.REGISTERED:
                 source.folder(self.monitor)  # download once, not in each worker
         decoders = None if workers.scheduler else max(1, cpu_count() // len(workers.devices))
         adapter = self.adapter if "t" in columns else None

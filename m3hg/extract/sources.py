@@ -2,7 +2,8 @@
 
 import hashlib
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from m3hg.monitor import SILENT, Monitor
 from m3hg.registry import ENCODERS
 
 ROBERTA = "FacebookAI/roberta-large"
+ROBERTA_BASE = "FacebookAI/roberta-base"
 XLM_ROBERTA = "FacebookAI/xlm-roberta-large"
 MINI_LM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 WAV2VEC2 = "facebook/wav2vec2-base-960h"
@@ -21,6 +23,7 @@ SQUAD_READER = "deepset/roberta-base-squad2"
 
 PINNED = {
     ROBERTA: "722cf37b1afa9454edce342e7895e588b6ff1d59",
+    ROBERTA_BASE: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
     XLM_ROBERTA: "c23d21b0620b635a76227c604d44e43a9f0ee389",
     MINI_LM: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     WAV2VEC2: "22aad52d435eb6dbaf354bdad9b0da84ce7d6156",
@@ -29,37 +32,53 @@ PINNED = {
     BERT: "86b5e0934494bd15c9632b12f734a8a67f723594",
     SQUAD_READER: "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
 }
-REGISTERED = "registered"  # in place of a revision
-IMPORTED = "imported"
-_FOLDER = "folder-"
+MEDIA_OPTIONS: dict[str, dict[str, Any]] = {"a": {}, "v": {}}
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
+
+
+class Kind(StrEnum):
+    HUB = "hub"  # a Hugging Face model
+    FOLDER = "folder"
+    REGISTERED = "registered"  # a user's own, from `register_encoder`
+    IMPORTED = "imported"  # no encoder at all, but features from a file
 
 
 @dataclass(frozen=True)
 class EncoderSource:
-    """A Hugging Face model at a commit, a local folder with its fingerprint, or a plug-in."""
+    """All that an encoder's output depends on."""
 
+    kind: Kind
     name: str
-    revision: str
-
-    @classmethod
-    def of(cls, record: dict[str, Any]) -> "EncoderSource":
-        """From what a store or model says of an encoder."""
-        return cls(record["name"], record["revision"])
+    revision: str = ""  # a commit of the Hub, or a folder's fingerprint
+    options: dict[str, Any] = field(default_factory=dict)  # such as the hidden layer to read
 
     @classmethod
     def find(cls, name: str | Path, monitor: Monitor = SILENT) -> "EncoderSource":
         name = str(name)
         if name in ENCODERS:
-            return cls(name, REGISTERED)
+            return cls(Kind.REGISTERED, name)
         if Path(name).is_dir():
             folder = Path(name).resolve()
-            return cls(str(folder), _fingerprint(folder))
-        return cls(name, PINNED.get(name) or _snapshot(name, None, monitor).name)
+            return cls(Kind.FOLDER, str(folder), _fingerprint(folder))
+        return cls(Kind.HUB, name, PINNED.get(name) or _snapshot(name, None, monitor).name)
+
+    @classmethod
+    def of(cls, record: dict[str, Any]) -> "EncoderSource":
+        """The reverse of `record`."""
+        kind, _, revision = record["revision"].partition("-")
+        if kind not in set(Kind):
+            kind, revision = Kind.HUB, record["revision"]
+        return cls(Kind(kind), record["name"], revision, record.get("options", {}))
+
+    def record(self) -> dict[str, Any]:
+        """What stores and models say of it. Its hash names stored features, so it never changes."""
+        parts = [self.revision] if self.kind is Kind.HUB else [self.kind.value, self.revision]
+        record = {"name": self.name, "revision": "-".join(filter(None, parts))}
+        return record | {"options": self.options} if self.options else record
 
     def folder(self, monitor: Monitor = SILENT) -> Path:
         """The encoder's files, downloaded if need be."""
-        if not self.revision.startswith(_FOLDER):
+        if self.kind is Kind.HUB:
             return _snapshot(self.name, self.revision, monitor)
         if not Path(self.name).is_dir() or _fingerprint(Path(self.name)) != self.revision:
             raise M3hgError(
@@ -67,6 +86,17 @@ class EncoderSource:
                 "Put it back, or extract and fit again."
             )
         return Path(self.name)
+
+
+def media_encoder(
+    modality: str, name: str, held: dict[str, Any] | None, monitor: Monitor = SILENT
+) -> dict[str, Any]:
+    """The record of an audio or video encoder. A store that has `held` it goes on as it began."""
+    source = EncoderSource.find(name, monitor)
+    if held and replace(EncoderSource.of(held), options={}) == source:
+        return held
+    options = {} if source.kind is Kind.REGISTERED else MEDIA_OPTIONS[modality]
+    return replace(source, options=options).record()
 
 
 def default_encoders(corpora: set[str], languages: set[str]) -> dict[str, str]:
@@ -137,4 +167,4 @@ def _fingerprint(folder: Path) -> str:
             for position in range(0, size, max(block, size // 512)):
                 file.seek(position)
                 hashed.update(file.read(block))
-    return _FOLDER + hashed.hexdigest()[:32]
+    return hashed.hexdigest()[:32]

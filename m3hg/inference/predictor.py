@@ -7,13 +7,13 @@ import torch
 
 from m3hg.conversation import MODALITY_NAMES, Conversation
 from m3hg.errors import M3hgError
-from m3hg.extract.encoders import Encoders, Rows
-from m3hg.extract.sources import IMPORTED, EncoderSource
+from m3hg.extract.encoders import Encoders
+from m3hg.extract.sources import EncoderSource, Kind
 from m3hg.inference.fitted import Fitted
 from m3hg.inference.folder import ModelFolder
 from m3hg.monitor import Monitor, report_problems
 from m3hg.store import Features
-from m3hg.store.layout import DTYPES, WORDS
+from m3hg.store.layout import DTYPES, WORDS, Rows
 from m3hg.store.reader import first_rows
 from m3hg.training.card import NO_CAUSES
 from m3hg.utils.batching import by_length
@@ -59,7 +59,9 @@ class Predictor:
         """Those that can be computed for this input. The user is told of any others."""
         sources = self.encoders.sources
         has_clips = any(u.clip for c in conversations for u in c.utterances)
-        usable = [m for m in sources if m == "t" or (has_clips and sources[m].revision != IMPORTED)]
+        usable = [
+            m for m in sources if m == "t" or (has_clips and sources[m].kind != Kind.IMPORTED)
+        ]
         if has_clips and list(sources) == ["t"]:
             self.monitor.notice(
                 "This model reads text only, so the audio and video are not used. To fit one that "
@@ -87,19 +89,19 @@ class Predictor:
             for name, entries in self.encoders.text(
                 conversations, self.folder.about["spans"]
             ).items():
-                matrices = [rows for rows, _ in entries if rows is not None]
+                matrices = [rows.values for rows in entries if rows.values is not None]
                 features.values[name] = np.concatenate(matrices)
                 if name == WORDS:
                     features.word_starts = first_rows([len(rows) for rows in matrices])
             features.present["t"] = np.ones(len(utterances), dtype=bool)
         clips = self.encoders.media(utterances, [m for m in modalities if m != "t"])
         for m in self.encoders.sources.keys() - {"t"}:
-            absent: list[Rows] = [(None, "")] * len(utterances)
+            absent = [Rows(None)] * len(utterances)
             nothing = np.zeros((1, self.folder.about["features"][m]), DTYPES[m])
             entries = clips.get(m, absent)
             features.values[m] = np.concatenate(
-                [nothing if row is None else row for row, _ in entries]
+                [nothing if row is None else row for row, *_ in entries]
             )
-            features.present[m] = np.array([row is not None for row, _ in entries])
-            problems += [problem for _, problem in entries if problem]
+            features.present[m] = np.array([row is not None for row, *_ in entries])
+            problems += [problem for _, problem, _ in entries if problem]
         return features

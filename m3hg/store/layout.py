@@ -19,10 +19,21 @@ NO_KEY = ""  # an entry that nobody needs to compute, such as a turn with no cli
 DTYPES: dict[str, Any] = {"t": np.float16, WORDS: np.float16, "a": np.float32, "v": np.float32}
 
 
-class Entry(NamedTuple):
-    key: str
+class Rows(NamedTuple):
+    """What an encoder made of a conversation or a clip."""
+
     values: np.ndarray | None  # [rows, width], or None for a clip that could not be used
+    problem: str = ""  # why there are no values or, beside values, a warning
+    retry: bool = False  # the problem may be only that the machine was busy
+
+
+class Entry(NamedTuple):
+    """`Rows` under their key."""
+
+    key: str
+    values: np.ndarray | None
     problem: str = ""
+    retry: bool = False
 
 
 def conversation_to_json(conversation: Conversation) -> str:

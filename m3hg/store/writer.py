@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 
-from m3hg.errors import TRY_AGAIN, M3hgError
+from m3hg.errors import M3hgError
 from m3hg.store.layout import DTYPES, FORMAT, FORMAT_VERSION, NO_KEY, Entry
 from m3hg.store.reader import Store, first_rows
 from m3hg.utils.files import (
@@ -34,6 +34,7 @@ class Place(NamedTuple):
     start: int
     present: bool
     problem: str
+    retry: bool
 
 
 class StoreWriter:
@@ -59,7 +60,7 @@ class StoreWriter:
     def unsettled(self) -> list[str]:
         """The entries that the next run will try again."""
         places = (item for column in self._places.values() for item in column.items())
-        return sorted(key for key, place in places if place.problem.endswith(TRY_AGAIN))
+        return sorted(key for key, place in places if place.retry)
 
     def add(self, columns: dict[str, list[Entry]]) -> None:
         """Keep freshly computed entries, so that a killed run need not compute them again."""
@@ -74,6 +75,7 @@ class StoreWriter:
                     [(e.key, size) for e, size in zip(entries, sizes, strict=True)],
                     [e.values is not None for e in entries],
                     [e.problem for e in entries],
+                    [e.retry for e in entries],
                     rows[0].shape[1] if rows else 0,
                 )
                 for entry, start in zip(entries, first_rows(sizes), strict=True):
@@ -118,9 +120,9 @@ class StoreWriter:
             with h5py.File(next(iter(copies)), "r", locking=False) as first:
                 width = first[column]["values"].shape[1]
         present = [bool(place and place.present) for place in places]
-        values = _start_column(
-            group, entries, present, [p.problem if p else "" for p in places], width
-        )
+        problems = [place.problem if place else "" for place in places]
+        retry = [bool(place and place.retry) for place in places]
+        values = _start_column(group, entries, present, problems, retry, width)
         for path, runs in copies.items():
             with h5py.File(path, "r", locking=False) as source:
                 rows = source[column]["values"]
@@ -134,14 +136,18 @@ class StoreWriter:
             for column in DTYPES.keys() & file.keys():
                 group = file[column]
                 present = np.append(group["present"][:], True)  # for a last entry with no rows
-                for key, start, problem in zip(
+                problems = group["problems"].asstr()[:]
+                # Format 1 marked them only by their wording.
+                retries = group.get("retry") or ["; run again, or" in text for text in problems]
+                for key, start, problem, retry in zip(
                     group["keys"].asstr()[:],
                     first_rows(group["sizes"][:]).tolist(),
-                    group["problems"].asstr()[:],
+                    problems,
+                    retries[:],
                     strict=True,
                 ):
-                    if not self.has(column, key) and (fresh or not problem.endswith(TRY_AGAIN)):
-                        found[column, key] = Place(path, start, present[start], problem)
+                    if not self.has(column, key) and (fresh or not retry):
+                        found[column, key] = Place(path, start, present[start], problem, retry)
         for (column, key), place in found.items():
             self._places[column][key] = place
         return bool(found)
@@ -183,11 +189,13 @@ def _start_column(
     entries: list[tuple[str, int]],
     present: list[bool],
     problems: list[str],
+    retry: list[bool],
     width: int,
 ) -> h5py.Dataset:
     sizes = [size for _, size in entries]
     group["keys"] = np.array([key for key, _ in entries], dtype="S32")
     group["sizes"] = sizes
+    group["retry"] = retry
     group["present"] = np.repeat(present, sizes)
     group.create_dataset("problems", data=problems, dtype=h5py.string_dtype())
     dtype = DTYPES[group.name.lstrip("/")]

@@ -120,7 +120,7 @@ def _fit(
         for name, gold in splits.items()
     }
     about |= {
-        "encoders": {part: asdict(source) for part, source in sources.items()},
+        "encoders": {part: source.record() for part, source in sources.items()},
         "config": asdict(config),
         "threshold": model.threshold,
         "spans": True,

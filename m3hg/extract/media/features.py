@@ -2,11 +2,10 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, product
 from typing import Protocol
 
 import numpy as np
@@ -16,6 +15,7 @@ from m3hg.errors import M3hgError
 from m3hg.extract.media.jobs import KEPT_SECONDS, Decoded, Framing, Job, passes
 from m3hg.extract.media.lengths import implausible_length
 from m3hg.extract.media.pool import decode_jobs
+from m3hg.store.layout import Rows
 
 BATCH = 4  # clips a call, unless an encoder has a larger `batch_size`
 BATCHES_AHEAD = 2
@@ -32,59 +32,31 @@ class Encoder(Protocol):
         """One row of `width` numbers for each clip."""
 
 
-@dataclass
-class MediaFeatures:
-    """One modality of n turns."""
-
-    values: np.ndarray  # [n, width] float32, zeros where absent
-    present: np.ndarray  # [n] bool
-    problems: dict[int, str] = field(default_factory=dict)  # why absent; if present, a warning
-
-
 def encode_clips(
-    utterances: Sequence[Utterance],
-    encoders: Mapping[str, Encoder],
-    workers: int | None = None,
-    on_done: Callable[[int], None] | None = None,
-) -> dict[str, MediaFeatures]:
-    """Encode each turn's clip with the encoders under "a" and "v". A bad clip is only masked.
-
-    `on_done` is told how many more turns are finished; its counts add up to all of them.
-    """
-    count = len(utterances)
-    features = {
-        modality: MediaFeatures(np.zeros((count, encoder.width), np.float32), np.zeros(count, bool))
-        for modality, encoder in encoders.items()
-    }
+    utterances: Sequence[Utterance], encoders: Mapping[str, Encoder], workers: int | None = None
+) -> dict[str, list[Rows]]:
+    """Encode each turn's clip with the encoders under "a" and "v". A bad clip is only masked."""
+    features = {modality: [Rows(None)] * len(utterances) for modality in encoders}
     turns: dict[Clip, list[int]] = {}
     for index, utterance in enumerate(utterances):
         if utterance.clip and encoders:
             turns.setdefault(utterance.clip, []).append(index)
-    report = on_done or (lambda _: None)
-    if without_clip := count - sum(map(len, turns.values())):
-        report(without_clip)
-
     with closing(_encoded(list(turns), encoders, workers)) as encoded:
-        for clip, seconds, results in encoded:
-            for index in turns[clip]:
-                for modality, result in results.items():
-                    problem: str | None
-                    if isinstance(result, str):
-                        problem = result
-                    else:
-                        features[modality].values[index] = result
-                        features[modality].present[index] = True
-                        problem = _warning(utterances[index].text, seconds)
-                    if problem:
-                        features[modality].problems[index] = f"{_name(clip)}: {problem}"
-            report(len(turns[clip]))
+        for clip, decoded, results in encoded:
+            for index, (modality, result) in product(turns[clip], results.items()):
+                if isinstance(result, str):
+                    rows = Rows(None, f"{_name(clip)}: {result}", decoded.retry)
+                else:
+                    warning = _warning(utterances[index].text, decoded.seconds)
+                    rows = Rows(result[None], warning and f"{_name(clip)}: {warning}")
+                features[modality][index] = rows
     return features
 
 
 def _encoded(
     clips: list[Clip], encoders: Mapping[str, Encoder], workers: int | None
-) -> Generator[tuple[Clip, float, dict[str, np.ndarray | str]], None, None]:
-    """Yield each clip, its length, and for each modality a vector or the reason for none."""
+) -> Generator[tuple[Clip, Decoded, dict[str, np.ndarray | str]], None, None]:
+    """Yield each clip, as decoded, and for each modality a vector or the reason for none."""
     if not clips:
         return
     framing = getattr(encoders.get("v"), "framing", Framing())
@@ -103,7 +75,7 @@ def _encoded(
             if not batch or len(pending) > BATCHES_AHEAD:
                 oldest, running = pending.popleft()
                 for row, (clip, source) in enumerate(oldest):
-                    yield clip, source.seconds, {m: running[m].result()[row] for m in encoders}
+                    yield clip, source, {m: running[m].result()[row] for m in encoders}
 
 
 @contextmanager
@@ -154,11 +126,11 @@ def _screened(modality: str, stream: np.ndarray | str) -> np.ndarray | str:
     return "its picture is black" if stream.max() < BLACK else stream
 
 
-def _warning(text: str, seconds: float) -> str | None:
+def _warning(text: str, seconds: float) -> str:
     warnings = [implausible_length(text, seconds)]
     if seconds > KEPT_SECONDS + 0.5:
         warnings.append(f"only the first {KEPT_SECONDS:.0f} of its {seconds:.0f} s are used")
-    return "; ".join(filter(None, warnings)) or None
+    return "; ".join(filter(None, warnings))
 
 
 def _name(clip: Clip) -> str:

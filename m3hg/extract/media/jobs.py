@@ -70,9 +70,9 @@ class Job:
     def intervals(self) -> list[tuple[float, float]]:
         return [interval(clip, self.kept_seconds) for clip in self.clips]
 
-    def refused(self, reason: str) -> "list[Decoded]":
+    def refused(self, reason: str, retry: bool = False) -> "list[Decoded]":
         """The answer when nothing can be decoded."""
-        return [Decoded(dict.fromkeys(self.modalities, reason)) for _ in self.clips]
+        return [Decoded(dict.fromkeys(self.modalities, reason), retry=retry) for _ in self.clips]
 
 
 @dataclass
@@ -84,6 +84,7 @@ class Decoded:
 
     streams: dict[str, np.ndarray | str]
     seconds: float = 0.0  # the clip's full length, however much of it was kept
+    retry: bool = False  # it may have failed only because the machine was busy
 
 
 def interval(clip: Clip, kept_seconds: float = KEPT_SECONDS) -> tuple[float, float]:

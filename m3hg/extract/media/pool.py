@@ -19,7 +19,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import m3hg
-from m3hg.errors import TRY_AGAIN, M3hgError
+from m3hg.errors import M3hgError
 from m3hg.extract.media.jobs import Decoded, Job
 from m3hg.utils.workers import cpu_count
 
@@ -27,6 +27,7 @@ from m3hg.utils.workers import cpu_count
 TIMEOUT_SECONDS = 60.0
 TIMEOUT_FACTOR = 2.0
 JOBS_AHEAD = 2  # for each worker; this bounds memory when the encoders are the slower side
+REMEDY = "run again, or convert or replace it"
 
 
 class Worker:
@@ -70,7 +71,7 @@ class Worker:
         except (EOFError, OSError, pickle.UnpicklingError):
             self.close()
             if expired.is_set():
-                return job.refused(f"decoding took over {seconds:.0f} s; {TRY_AGAIN}")
+                return job.refused(f"decoding took over {seconds:.0f} s; {REMEDY}", retry=True)
             return None
         finally:
             timer.cancel()
@@ -125,7 +126,7 @@ def decode_jobs(
         answer = attempt(job)
         if answer is None and not stopped.is_set():
             answer = attempt(replace(job, use_decord=False))
-        return job, answer or job.refused(f"it crashed the decoder; {TRY_AGAIN}")
+        return job, answer or job.refused(f"it crashed the decoder; {REMEDY}", retry=True)
 
     pending: deque[Future[tuple[Job, list[Decoded]]]] = deque()
     threads = ThreadPoolExecutor(workers)

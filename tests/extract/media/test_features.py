@@ -31,40 +31,38 @@ def turns(*clips):
 def test_rows_follow_the_turns(recording):
     starts = [8, 2, 5, 2, 0, 7, 1, 3, 6, 4]
     cuts = [Clip(recording, start, start + 0.5 + start / 20) for start in starts]
-    done = []
-    features = encode_clips(turns(None, Clip("/gone.mp4"), *cuts), ENCODERS, on_done=done.append)
-    assert sum(done) == 12
-    assert features["a"].values[:, 0].tolist() == [0, 0, *(8000 + 800 * s for s in starts)]
-    brightness = features["v"].values[2:, 0]
-    assert brightness.argsort(stable=True).tolist() == np.argsort(starts, stable=True).tolist()
-    for modality in features.values():
-        assert modality.values.dtype == np.float32
-        assert modality.present.tolist() == [False, False] + [True] * 10
-        assert list(modality.problems) == [1]
-        assert modality.problems[1].startswith("/gone.mp4: the file is missing")
+    features = encode_clips(turns(None, Clip("/gone.mp4"), *cuts), ENCODERS)
+    assert [rows.values.item() for rows in features["a"][2:]] == [8000 + 800 * s for s in starts]
+    brightness = [rows.values.item() for rows in features["v"][2:]]
+    assert np.argsort(brightness, stable=True).tolist() == np.argsort(starts, stable=True).tolist()
+    for no_clip, gone, *others in features.values():
+        assert no_clip == (None, "", False)
+        assert gone.values is None and not gone.retry
+        assert gone.problem.startswith("/gone.mp4: the file is missing")
+        assert all(rows.values.dtype == np.float32 and not rows.problem for rows in others)
 
 
 def test_a_long_clip_is_kept_with_a_warning(make):
     path = make("minute.wav", "-f", "lavfi", "-i", "sine=r=2000:d=60")
-    audio, video = encode_clips(turns(Clip(path)), ENCODERS).values()
+    [audio], [video] = encode_clips(turns(Clip(path)), ENCODERS).values()
     assert audio.values.tolist() == [[30 * 16000]]
-    assert "far too long" in audio.problems[0]
-    assert "first 30 of its 60 s" in audio.problems[0]
-    assert video.problems == {0: f"{path}: the file has no picture"}
+    assert "far too long" in audio.problem and "first 30 of its 60 s" in audio.problem
+    assert video.problem == f"{path}: the file has no picture"
 
 
 def test_silence_and_black_are_masked(make):
     inputs = ["-f", "lavfi", "-i", "color=s=32x32", "-f", "lavfi", "-i", "anullsrc", "-t", 1]
-    audio, video = encode_clips(turns(Clip(make("nothing.mp4", *inputs))), ENCODERS).values()
-    assert not audio.present[0] and "silent" in audio.problems[0]
-    assert not video.present[0] and "black" in video.problems[0]
+    [audio], [video] = encode_clips(turns(Clip(make("nothing.mp4", *inputs))), ENCODERS).values()
+    assert audio.values is None and "silent" in audio.problem
+    assert video.values is None and "black" in video.problem
 
 
 def test_features_that_are_not_finite_are_masked(recording):
     encoder = Measure(lambda sound: np.nan if len(sound) > 20000 else 1)
-    audio = encode_clips(turns(Clip(recording, 0, 2), Clip(recording, 2, 3)), {"a": encoder})["a"]
-    assert (audio.values.tolist(), audio.present.tolist()) == ([[0], [1]], [False, True])
-    assert "0.00 s to 2.00 s: its audio features are not finite" in audio.problems[0]
+    clips = turns(Clip(recording, 0, 2), Clip(recording, 2, 3))
+    bad, good = encode_clips(clips, {"a": encoder})["a"]
+    assert bad.values is None and good.values.tolist() == [[1]]
+    assert "0.00 s to 2.00 s: its audio features are not finite" in bad.problem
 
 
 def test_an_encoder_of_the_wrong_width_is_named(recording):
@@ -75,7 +73,7 @@ def test_an_encoder_of_the_wrong_width_is_named(recording):
 
 
 def test_nothing_to_do():
-    assert encode_clips([], ENCODERS)["a"].values.shape == (0, 1)
+    assert encode_clips([], ENCODERS) == {"a": [], "v": []}
     assert encode_clips(turns(Clip("/gone.mp4")), {}) == {}
 
 
