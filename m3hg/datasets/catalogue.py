@@ -6,18 +6,35 @@ from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 
-from m3hg.conversation import Conversation
+from m3hg.conversation import SPLITS, Conversation
 from m3hg.datasets import folders
-from m3hg.datasets.corpora import download
+from m3hg.datasets.corpora import download, goemotions, mecad, mecesd, reccon, service
 from m3hg.datasets.corpora.splits import fix_splits, in_split_order
 from m3hg.datasets.reading import existing, plain_errors, read, with_media
+from m3hg.datasets.transcripts import cells
 from m3hg.datasets.transcripts.columns import Columns
 from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT, Monitor
 
 Loader = Callable[[Path | None, Monitor], list[Conversation]]
 
-_PUBLISHED = {"ecf": download.ECF, "mecad": download.MECAD, "semeval": download.SEMEVAL}
+_PUBLISHED = {
+    "ecf": download.ECF,
+    "mecad": download.MECAD,
+    "semeval": download.SEMEVAL,
+    "reccon": download.RECCON,
+    "mecesd": download.MECESD,
+    "goemotions": download.GOEMOTIONS,
+    "service": download.SERVICE,
+}
+# These corpora are text alone, and their modules fix their splits.
+_TEXT_CORPORA = {
+    "reccon": reccon.load,
+    "mecesd": mecesd.load,
+    "goemotions": goemotions.load,
+    "service": service.load,
+}
+_WHERE_FROM = "Pass --data with the folder of its files, or leave it out to download them."
 _LOADERS: dict[str, Loader] = {
     "sample": lambda data, monitor: import_module("m3hg.datasets.corpora.sample").load(monitor)
 }
@@ -58,7 +75,8 @@ def load_corpus(
         conversations = read(path, media=media, columns=columns, offset=offset, monitor=monitor)
     for conversation in conversations:
         conversation.corpus = name
-    fix_splits(conversations, str(name_or_path), monitor)
+    if not (is_named_corpus(name_or_path) and name in _TEXT_CORPORA):
+        fix_splits(conversations, str(name_or_path), monitor)
     return in_split_order(conversations)
 
 
@@ -93,14 +111,34 @@ def _load_named(
 
     if folder is None:
         folder, *_ = [download.fetch(file, monitor).parent for file in _PUBLISHED[name]]
-    elif folder.is_file():
+    elif folder.is_file() and name not in _TEXT_CORPORA:
         return read(folder, media=media, offset=offset, monitor=monitor)
     elif (folder / name).is_dir():
         folder /= name
-    sources = folders.read_corpus_files(folder, None, monitor, lone_split=True)
+    if name in _TEXT_CORPORA:
+        for file in _PUBLISHED[name]:
+            if not (folder / file.name).is_file():
+                raise M3hgError(f"{folder}: {name}'s {file.name} is not here. {_WHERE_FROM}")
+        return _TEXT_CORPORA[name](folder, monitor)
+    sources = _read_pair_files(folder, monitor) or folders.read_corpus_files(
+        folder, None, monitor, lone_split=True
+    )
     if not sources:
         raise M3hgError(
             f"{folder}: none of {name}'s files is here, such as {_PUBLISHED[name][0].name}. "
-            "Pass --data with their folder, or leave it out to download them."
+            + _WHERE_FROM
         )
     return with_media(sources, media, offset, monitor)
+
+
+def _read_pair_files(folder: Path, monitor: Monitor) -> list[folders.Source]:
+    """ECF's or MECAD's files, where each has its published name."""
+    files = {folder / f"{split}_data_pair.json": split for split in SPLITS}
+    present = folders.transcripts_in(folder)
+    if any(cells.split_in(file.stem) and file not in files for file in present):
+        return []
+    return [
+        folders.Source(split, file, folder, mecad.read_published(file, split, monitor))
+        for file, split in files.items()
+        if file in present
+    ]

@@ -63,7 +63,7 @@ def test_test_alone_is_never_trained_on(write, folder, corpus_record, notices):
 
 
 def test_refusals(folder, refusal):
-    assert "one of ecf, mecad, semeval, sample" in refusal(load_corpus, "mecadd")
+    assert "one of ecf, mecad, semeval, reccon" in refusal(load_corpus, "mecadd")
     assert "none of ecf's files" in refusal(load_corpus, "ecf", data=folder)
     assert "built-in" in refusal(register_corpus, "ecf", None)
 

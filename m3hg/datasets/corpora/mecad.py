@@ -1,27 +1,38 @@
-"""MECAD (Liang et al. 2025, github.com/redifinition/M3HG), and ECF as that repository lays it out.
+"""MECAD (Liang et al. 2025, github.com/redifinition/M3HG), and its layout.
 
-{"series_1": [[{"turn": 1, "speaker": ..., "utterance": ..., "emotion": "Happy",
-                "video": "series_1_1.mp4", "expanded emotion cause evidence": [1]}]]}
+    {"series_1": [[{"turn": 1, "speaker": ..., "utterance": ..., "emotion": "Happy",
+                    "video": "series_1_1.mp4", "expanded emotion cause evidence": [1]}]]}
+
+That repository lays out ECF so too. The layout is RECCON's, which adds the words of each cause.
 """
 
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from m3hg.conversation import MODALITIES, Conversation
+from m3hg.datasets.corpora.pairs import locate
+from m3hg.datasets.corpora.slips import Slips
 from m3hg.datasets.transcripts import cells
+from m3hg.datasets.transcripts.columns import Columns, Header
 from m3hg.datasets.transcripts.rows import Row, build_conversation
+from m3hg.datasets.transcripts.text_files import read_document
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
+_CAUSES = "expanded emotion cause evidence"
+_SPANS = "expanded emotion cause span"
+_NOT_IN_THE_TEXT = "b"  # RECCON's cause for an emotion that no turn explains
+_RECCON_SERIES = re.compile(r"tr|va|te|.*Ses0\d.*")  # its ids look like MECAD's, but name none
 _FIELDS = {
     "turn": "turn",
     "speaker": "speaker",
     "text": "utterance",
     "emotion": "emotion",
-    "causes": "expanded emotion cause evidence",
+    "causes": _CAUSES,
     "cause_type": "cause_type",
     "start": "start",
     "end": "end",
@@ -29,40 +40,93 @@ _FIELDS = {
 }
 
 
-def is_layout(document: dict[str, Any]) -> bool:
+def is_layout(document: Any) -> bool:
     """Whether a JSON document maps ids to a list that holds one list of turns."""
-    match next(iter(document.values()), None):
+    match isinstance(document, dict) and next(iter(document.values()), None):
         case [[dict() as turn, *_]]:
             return "utterance" in turn or "turn" in turn
     return False
 
 
-def parse(document: dict[str, Any], path: Path, monitor: Monitor) -> list[Conversation]:
+def read_published(path: Path, split: str, monitor: Monitor) -> list[Conversation]:
+    """One split of a corpus that is published in this layout."""
+    if not isinstance(document := read_document(path), dict) or not document:
+        raise M3hgError(f"{path}: this is not the published file. Download it again.")
+    conversations = parse(document, path, None, monitor, published=True)
+    return [replace(conversation, split=split, file=path) for conversation in conversations]
+
+
+def parse(
+    document: dict[str, Any],
+    path: Path,
+    columns: Columns | None,
+    monitor: Monitor,
+    *,
+    published: bool,
+) -> list[Conversation]:
     """Read every conversation, in the file's order."""
-    conversations = []
+    conversations, slips = [], Slips()
     for key, value in document.items():
         place = f"{path}, conversation {key}"
         match value:
             case [[_, *_] as turns]:
-                rows = [_row(turn, f"{place}, turn {n}") for n, turn in enumerate(turns, 1)]
+                pass
+            case _ if published:
+                slips["conversation with no turns"] += 1
+                continue
             case _:
                 raise M3hgError(f"{place}: there are no turns. Write them as [[{{...}}, {{...}}]].")
+        rows = [_row(t, f"{place}, turn {n}", columns, published) for n, t in enumerate(turns, 1)]
+        if published:
+            slips.drop_from(rows)
         conversation = build_conversation(rows, cells.identifier(key), monitor)
-        if numbered := re.fullmatch(r"(.+)_\d+", key):
+        _add_spans(conversation, rows)
+        if (numbered := re.fullmatch(r"(.+)_\d+", key)) and not _RECCON_SERIES.fullmatch(
+            numbered[1]
+        ):
             conversation.series = numbered[1]
         conversations.append(conversation)
+    slips.report(path, monitor)
     return conversations
 
 
-def _row(turn: Any, place: str) -> Row:
-    if not isinstance(turn, dict) or "utterance" not in turn:
+def _row(turn: Any, place: str, columns: Columns | None, published: bool) -> Row:
+    if not isinstance(turn, dict) or not ("utterance" in turn or published or columns):
         raise M3hgError(f"{place}: the turn has no `utterance`. Add its words.")
-    row = Row(place, {ours: turn.get(theirs) for ours, theirs in _FIELDS.items()})
+    values = {ours: turn.get(theirs) for ours, theirs in _FIELDS.items()}
+    if columns:
+        picked = Header(list(turn), columns).pick(list(turn.values()))
+        values |= {field: picked.get(field) for field in map(cells.folded, columns)}
+    causes = cells.causes(values["causes"])
+    values["causes"] = [cause for cause in causes if cause != _NOT_IN_THE_TEXT]
+    if columns and columns.get("emotion") == "":
+        del values["causes"]
+    if isinstance(turn.get(_CAUSES), list) and isinstance(turn.get(_SPANS), list):
+        values["spans"] = list(zip(turn[_CAUSES], turn[_SPANS], strict=False))
     if isinstance(cues := turn.get("cause_modality"), list):
-        row.values["cause_modalities"] = [modality for modality in MODALITIES if modality in cues]
+        values["cause_modalities"] = [modality for modality in MODALITIES if modality in cues]
     # A bare name is a clip of the corpus, expected only once its media is at hand.
     video = PurePosixPath(cells.as_text(turn.get("video")))
-    row.values["name"] = turn.get("utterance_name") or video.stem
-    if len(video.parts) > 1 or video.stem not in ("", row.values["name"]):
-        row.values["clip"] = str(video)
-    return row
+    values["name"] = turn.get("utterance_name") or video.stem
+    if len(video.parts) == 1 and published:
+        values["name"] = video.stem
+    elif len(video.parts) > 1 or video.stem not in ("", values["name"]):
+        values["clip"] = str(video)
+    return Row(place, values)
+
+
+def _add_spans(conversation: Conversation, rows: list[Row]) -> None:
+    """Repeat each triplet for each of its spans. Words that are not in their turn give no span."""
+    numbers = [cells.identifier(row.values["turn"]) or n for n, row in enumerate(rows, 1)]
+    quotes = {n: row.values.get("spans", []) for n, row in zip(numbers, rows, strict=True)}
+    triplets = []
+    for triplet in conversation.triplets:
+        effect = conversation.utterances[triplet.emotion_turn - 1]
+        cause = conversation.utterances[triplet.cause_turn - 1]
+        spans = dict.fromkeys(
+            locate(cells.as_text(words).strip(), cause.text)
+            for number, words in quotes.get(effect.source_number, [])
+            if cells.identifier(number) == cause.source_number
+        )
+        triplets += [replace(triplet, span=span) for span in spans if span.end] or [triplet]
+    conversation.triplets = triplets

@@ -25,13 +25,13 @@ def fix_splits(conversations: list[Conversation], source: str, monitor: Monitor)
         monitor.notice(f"{source}: {len(unsplit)} conversations name no split, so they join train.")
     if (train or unsplit) and not valid:
         missing = "valid split" if train or test else "splits"
-        monitor.notice(f"{source} has no {missing}: {_hold_out(train + unsplit, VALID_SHARE)}.")
+        monitor.notice(f"{source} has no {missing}: {hold_out(train + unsplit, VALID_SHARE)}.")
     elif unsplit and not train:
         monitor.notice(f"{source}: the {len(unsplit)} conversations with no split are its train.")
     elif valid and not train:
         monitor.notice(
             f"{source} has no train split, so its valid split is divided: "
-            f"{_hold_out(valid, VALID_SHARE_WITHOUT_TRAIN)}. Test is left alone, but scores are "
+            f"{hold_out(valid, VALID_SHARE_WITHOUT_TRAIN)}. Test is left alone, but scores are "
             "not like for like with published ones. Add the train split to train on all of it."
         )
     elif test and not train:
@@ -46,7 +46,7 @@ def in_split_order(conversations: list[Conversation]) -> list[Conversation]:
     return sorted(conversations, key=lambda c: rank.get(c.split, len(SPLITS)))
 
 
-def _hold_out(conversations: list[Conversation], share: float) -> str:
+def hold_out(conversations: list[Conversation], share: float) -> str:
     """Divide conversations into train and valid, and say how."""
     by_series = all(c.series for c in conversations) and len({c.series for c in conversations}) > 1
     keys = [str(c.series if by_series else c.id) for c in conversations]

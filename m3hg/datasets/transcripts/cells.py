@@ -12,10 +12,10 @@ from m3hg.conversation import EMOTIONS
 
 _EMOTION_SYNONYMS = {
     "neutral": "neutrality calm neu noemotion 中性 中立 平静",
-    "anger": "angry mad ang 愤怒 生气",
+    "anger": "angry mad ang frustrated frustration fru 愤怒 生气",
     "disgust": "disgusted 厌恶",
     "fear": "fearful afraid scared 恐惧 害怕",
-    "joy": "joyful happy happiness hap 高兴 开心 快乐 喜悦",
+    "joy": "joyful happy happiness hap excited excitement exc 高兴 开心 快乐 喜悦",
     "sadness": "sad 悲伤 伤心 难过",
     "surprise": "surprised 惊讶 吃惊",
 }

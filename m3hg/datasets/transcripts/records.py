@@ -8,6 +8,7 @@ from typing import Any
 
 from m3hg.conversation import Conversation
 from m3hg.datasets.corpora import mecad, semeval
+from m3hg.datasets.corpora.download import is_published
 from m3hg.datasets.transcripts import cells
 from m3hg.datasets.transcripts.columns import Columns, Header, NoTranscriptError
 from m3hg.datasets.transcripts.results import read_triplets
@@ -28,7 +29,7 @@ def read_json(path: Path, columns: Columns | None, monitor: Monitor) -> list[Con
     """Read a JSON or JSON Lines file in any layout that we know."""
     document = read_document(path)
     if isinstance(document, dict) and mecad.is_layout(document):
-        return mecad.parse(document, path, monitor)
+        return mecad.parse(document, path, columns, monitor, published=is_published(path))
     if semeval.is_layout(listed := [document] if isinstance(document, dict) else document):
         return semeval.parse(listed, path, monitor)
 
