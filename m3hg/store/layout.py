@@ -39,11 +39,13 @@ class Entry(NamedTuple):
 def conversation_to_json(conversation: Conversation) -> str:
     record = vars(conversation) | {
         "utterances": [
-            {k: v for k, v in vars(u).items() if v is not None} for u in conversation.utterances
+            {k: v for k, v in vars(u).items() if v is not None and k != "extra"}
+            for u in conversation.utterances
         ],
         "triplets": [vars(triplet) for triplet in conversation.triplets],
     }
-    del record["file"]
+    for name in ("file", "problem", "modalities"):  # of a reading or an answer, not of the data
+        record.pop(name, None)
     return json.dumps(record, default=asdict)
 
 

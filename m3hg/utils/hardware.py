@@ -1,6 +1,8 @@
 """Which device to use, in which precision, and what to do when it is full."""
 
+import re
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -8,32 +10,80 @@ import torch
 
 from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT, Monitor
+from m3hg.utils.memory import GPU_FULL, gpu_is_full, release_gpu_memory
+from m3hg.utils.workers import Gpu, Gpus
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def choose_devices(gpus: Sequence[int] | None, monitor: Monitor = SILENT) -> list[str]:
-    """The devices asked for. With no request, the first GPU if there is one."""
-    count = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    if not count:
-        if gpus:
-            monitor.notice("No GPU was found, so the CPU is used.")
+def choose_devices(gpus: Gpus, monitor: Monitor = SILENT) -> list[str]:
+    """The devices asked for. With no request, the first GPU that works, or else the CPU."""
+    if gpus == "cpu":
+        return ["cpu"]
+    if isinstance(gpus, str) or not all(isinstance(gpu, int) for gpu in gpus or ()):
+        raise M3hgError(f'gpu={gpus!r}: give GPU numbers, or "cpu".')
+    faults = _gpu_faults()
+    working = [gpu for gpu, fault in enumerate(faults) if not fault]
+    if not working:
+        if faults:
+            monitor.notice(f"The GPU cannot be used, so the CPU is. {faults[0]}")
+        elif gpus:
+            built = "" if torch.backends.cuda.is_built() else " This torch is built without CUDA."
+            monitor.notice(f"No GPU was found, so the CPU is used.{built}")
         return ["cpu"]
     for gpu in gpus or ():
-        if not 0 <= gpu < count:
-            raise M3hgError(f"--gpu {gpu}: no such GPU. Choose from 0 to {count - 1}.")
-    return [f"cuda:{gpu}" for gpu in gpus or [0]]
+        if gpu not in working:
+            fault = faults[gpu] if 0 <= gpu < len(faults) else "There is no such GPU."
+            raise M3hgError(f"--gpu {gpu}: {fault} Choose from {', '.join(map(str, working))}.")
+    return [prepared(f"cuda:{gpu}") for gpu in gpus or working[:1]]
 
 
-def choose_device(gpu: int | None, monitor: Monitor = SILENT) -> torch.device:
-    return torch.device(choose_devices(None if gpu is None else [gpu], monitor)[0])
+def choose_device(gpu: Gpu, monitor: Monitor = SILENT) -> torch.device:
+    return torch.device(choose_devices([gpu] if isinstance(gpu, int) else gpu, monitor)[0])
+
+
+def prepared(device: str) -> str:
+    """`device`, with this process set up for it."""
+    if device != "cpu":
+        # cuDNN's attention makes a new plan for each shape, and our batches have hundreds.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+    return device
+
+
+def _gpu_faults() -> list[str]:
+    """For each card, why this torch cannot drive it, or nothing. No memory is taken on any."""
+    with warnings.catch_warnings(action="ignore"):  # torch would say the same, at length
+        count = torch.cuda.device_count()  # the driver answers this however old it is
+        if not count:
+            return []
+        try:
+            torch.cuda.init()
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[0].split(". ")[0].rstrip(".")
+            return [f"{cause}. Update the driver, or install a torch built for it."] * count
+        return [
+            ""
+            if _has_kernels(torch.cuda.get_device_capability(gpu))
+            else f"torch {torch.__version__} has no code for the {torch.cuda.get_device_name(gpu)}"
+            "; pytorch.org has builds for other cards."
+            for gpu in range(torch.cuda.device_count())
+        ]
+
+
+def _has_kernels(capability: tuple[int, int]) -> bool:
+    """Machine code (sm) runs on later cards of its own generation, and PTX on all later ones."""
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    return not built or any(  # a ROCm build has none of these
+        (int(major), int(minor)) <= capability and (kind != "sm" or int(major) == capability[0])
+        for kind, major, minor in built
+    )
 
 
 def compute_dtype(device: torch.device) -> torch.dtype:
     """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        native = torch.cuda.get_device_capability(device) >= (8, 0)
     else:
         native = torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
@@ -62,13 +112,11 @@ def halving(run: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]
     """`run(items)`, in halves as often as the GPU runs out of memory."""
     try:
         return run(items)
-    except torch.OutOfMemoryError:
+    except RuntimeError as error:
+        if not gpu_is_full(error):
+            raise
         if len(items) == 1:
-            raise M3hgError(
-                "The GPU has too little free memory for a single input. "
-                "Free it, or choose another with --gpu."
-            ) from None
-    # Outside the handler, whose traceback keeps the failed attempt's tensors alive.
-    torch.cuda.empty_cache()
+            raise M3hgError(GPU_FULL) from None
+    release_gpu_memory()  # outside the handler, whose traceback keeps the attempt's tensors alive
     middle = len(items) // 2
     return halving(run, items[:middle]) + halving(run, items[middle:])

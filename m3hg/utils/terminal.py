@@ -32,6 +32,28 @@ Columns = Annotated[
 Offset = Annotated[float, Option(help="Seconds to add to every timestamp.")]
 
 
+def _parse_gpus(text: str) -> list[int] | str:
+    if text.lower() == "cpu":
+        return "cpu"
+    if not re.fullmatch(r"\d+(, ?\d+)*", text):
+        raise M3hgError(f"--gpu {text}: give GPU numbers, such as 0 or 0,1, or give cpu.")
+    return [int(part) for part in text.split(",")]
+
+
+def _parse_gpu(text: str) -> int | str:
+    if text.lower() != "cpu" and not text.isdecimal():
+        raise M3hgError(f"--gpu {text}: give one GPU's number, such as 0, or give cpu.")
+    return int(text) if text.isdecimal() else "cpu"
+
+
+Gpu = Annotated[
+    Any, Option(parser=_parse_gpu, metavar="N|cpu", help="Default: the first GPU that works.")
+]
+Gpus = Annotated[
+    Any, Option("--gpu", parser=_parse_gpus, metavar="0[,1]|cpu", help="GPUs, a worker each.")
+]
+
+
 def parse_columns(pairs: list[str] | None) -> dict[str, str] | None:
     columns = {}
     for pair in (part for text in pairs or [] for part in re.split(r",(?=\s*\w+=)", text)):

@@ -10,11 +10,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from multiprocessing import resource_tracker
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from m3hg import registry
 from m3hg.errors import M3hgError
+from m3hg.utils.memory import release_gpu_memory
 
+Gpu = int | Literal["cpu"] | None  # None: the first that works, if any does
+Gpus = Sequence[int] | Literal["cpu"] | None
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 Slot = tuple[Executor, str | None]  # takes one task at a time; None lets a worker choose a device
@@ -26,6 +29,7 @@ class Workers:
 
     devices: Sequence[str] = ("cpu",)
     scheduler: str | None = None
+    cpu_only: bool = False  # or each of the cluster's workers takes a GPU if it has one
 
     def run(
         self, function: Callable[[Task, str], Result], tasks: Iterable[Task]
@@ -35,6 +39,7 @@ class Workers:
             yield from ((task, function(task, self.devices[0])) for task in tasks)
             return
         parts = (registry.ENCODERS, registry.FUSION_LAYERS)
+        release_gpu_memory()  # such as tuning's, on a card that a worker is about to use
         with ExitStack() as stack:
             free = self._cluster(stack) if self.scheduler else self._processes(stack)
             waiting = iter(tasks)
@@ -81,7 +86,7 @@ class Workers:
         client.wait_for_workers(1)
         # Spare slots feed the workers that a batch queue starts later.
         count = max(32, 2 * sum(client.nthreads().values()))
-        return [(client.get_executor(pure=False), None)] * count
+        return [(client.get_executor(pure=False), "cpu" if self.cpu_only else None)] * count
 
 
 def cpu_count() -> int:
@@ -121,17 +126,18 @@ def _call(
     device: str | None,
     parts: tuple[dict[str, Any], dict[str, Any]],
 ) -> Result:
-    from m3hg.utils.hardware import choose_devices
+    from m3hg.utils.hardware import choose_devices, prepared
 
     registry.ENCODERS.update(parts[0])
     registry.FUSION_LAYERS.update(parts[1])
-    return function(task, device or choose_devices(None)[0])
+    return function(task, prepared(device) if device else choose_devices(None)[0])
 
 
 def _result(future: Future[Result]) -> Result:
+    killed = getattr(sys.modules.get("distributed"), "KilledWorker", BrokenExecutor)
     try:
         return future.result()
-    except BrokenExecutor as error:
+    except (BrokenExecutor, killed) as error:
         raise M3hgError(
             "A worker was killed, perhaps for want of memory. Run the command again to go on."
         ) from error

@@ -17,7 +17,7 @@ from m3hg.extract.media.jobs import (
     Job,
     has_length,
 )
-from m3hg.extract.media.probe import Probe, UnreadableError, open_at, probe, run
+from m3hg.utils.probe import Probe, UnreadableError, open_at, probe, run
 
 Interval = tuple[float, float]
 
