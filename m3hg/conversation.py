@@ -90,6 +90,7 @@ class Conversation:
     problem: str | None = None  # why it has no answer, such as its language; it may have no turns
     modalities: list[str] | None = None  # predicted: those of MODALITIES that the answer used
     file: Path | None = field(default=None, compare=False, repr=False)  # read from; never saved
+    layout: str | None = field(default=None, compare=False, repr=False)  # of that file; never saved
 
     @property
     def labelled(self) -> bool:
