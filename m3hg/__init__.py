@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from m3hg.datasets import read as read
     from m3hg.datasets import register_corpus as register_corpus
     from m3hg.errors import M3hgError as M3hgError
-    from m3hg.extract.settings import Tuning as Tuning
     from m3hg.metrics import compare as compare
     from m3hg.metrics import evaluate as evaluate
     from m3hg.model.config import FitConfig as FitConfig
@@ -27,13 +26,14 @@ if TYPE_CHECKING:
     from m3hg.pipeline import Predictions as Predictions
     from m3hg.registry import register_encoder as register_encoder
     from m3hg.registry import register_fusion as register_fusion
+    from m3hg.training.recipe import Tuning as Tuning
 
 # Loaded on first use, so that `import m3hg` and `m3hg --help` cost nothing.
 _MODULES = {
     "conversation": ["Conversation", "Span", "Triplet", "Utterance"],
     "datasets": ["read", "register_corpus"],
     "errors": ["M3hgError"],
-    "extract.settings": ["Tuning"],
+    "training.recipe": ["Tuning"],
     "metrics": ["compare", "evaluate"],
     "model.config": ["FitConfig"],
     "monitor": ["Monitor"],

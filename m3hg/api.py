@@ -1,23 +1,34 @@
 """The commands as Python functions. Each imports what it needs when called."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from m3hg import datasets
+from m3hg.baselines.ecsp.config import EcspConfig
 from m3hg.conversation import MODALITY_NAMES, Conversation
 from m3hg.datasets.folders import is_transcript
+from m3hg.datasets.lineage import Lineage
+from m3hg.datasets.restyle import restyle as restyled
 from m3hg.errors import M3hgError
-from m3hg.extract.settings import Tuning
-from m3hg.inference.folder import ModelFolder, find_model
+from m3hg.extract.request import Request, TextModel
+from m3hg.extract.sources import BERT, SQUAD_READER, EncoderSource
+from m3hg.inference.choosing import PRETRAINED, find_model, is_at_hand
+from m3hg.inference.folder import ModelFolder, reserving
 from m3hg.model.config import FitConfig, parse_modalities
 from m3hg.monitor import SILENT, Monitor, report_problems
 from m3hg.training.config_files import load_config
+from m3hg.training.mix import MixTuner, keep_valid_unseen, label_calm
+from m3hg.training.recipe import Tuning, load_tuning
+from m3hg.utils.memory import guarding_memory
+from m3hg.utils.workers import Gpu, Gpus
 
 Pathlike = str | Path
 STORES = Path("store")
 
 
+@guarding_memory()
 def extract_features(
     dataset: Pathlike | Sequence[Pathlike],
     out: Pathlike | None = None,
@@ -29,94 +40,124 @@ def extract_features(
     spans: Pathlike | None = None,
     modalities: str | Sequence[str] = (),
     frozen: bool = False,
-    tuning: Tuning | None = None,
+    tuning: Pathlike | Tuning | None = None,
+    restyle: str | None = None,
     text_encoder: Pathlike | None = None,
     audio_encoder: Pathlike | None = None,
     video_encoder: Pathlike | None = None,
     audio_features: Pathlike | None = None,
     video_features: Pathlike | None = None,
     feature_ids: Pathlike | None = None,
-    gpus: Sequence[int] | None = None,
+    gpus: Gpus = None,
     scheduler: str | None = None,
+    overwrite: bool = False,
     monitor: Monitor = SILENT,
 ) -> Path:
     """`m3hg extract`. Returns the store's path."""
-    from m3hg.extract.run import Request, extract
+    from m3hg.extract.run import extract
     from m3hg.store import Store
 
-    encoders = {"t": text_encoder, "a": audio_encoder, "v": video_encoder}
-    imports = {"a": audio_features, "v": video_features}
-    request = Request(
-        parse_modalities(modalities),
-        {m: str(name) for m, name in encoders.items() if name},
-        {m: Path(file) for m, file in imports.items() if file},
-        Path(feature_ids) if feature_ids else None,
-        frozen,
-        tuning or Tuning(),
-        gpus,
-        scheduler,
-    )
-    names = _listed(dataset)
-    corpora: dict[str, list[Conversation]] = {}
-    for name, folder, clips in zip(
-        names, _for_each(names, data, "--data"), _for_each(names, media, "--media"), strict=True
-    ):
-        read = datasets.load_corpus(
-            name,
-            data=folder,
-            media=clips,
-            columns=dict(columns or {}),
-            offset=offset,
-            monitor=monitor,
-        )
-        if corpora.setdefault(read[0].corpus, read) is not read:
-            raise M3hgError(
-                f"{name}: another --dataset is also called {read[0].corpus!r}. Rename one."
-            )
+    recipe, chosen = load_tuning(tuning), parse_modalities(modalities)
+    corpora = _load_corpora(_listed(dataset), data, media, dict(columns or {}), offset, monitor)
     conversations = [conversation for corpus in corpora.values() for conversation in corpus]
     if spans:
         conversations = datasets.join_spans(conversations, spans, monitor)
-    path = extract(conversations, Path(out or STORES / f"{'+'.join(corpora)}.h5"), request, monitor)
+    label_calm(conversations, recipe, monitor)
+    warm_start = _warm_start(text_encoder) if text_encoder and is_at_hand(text_encoder) else None
+    if warm_start:
+        keep_valid_unseen(conversations, warm_start.lineage, monitor)
+    tuner = MixTuner(conversations, recipe, monitor)
+    encoders = {"t": text_encoder, "a": audio_encoder, "v": video_encoder}
+    imports = {"a": audio_features, "v": video_features}
+    request = Request(
+        chosen,
+        {m: str(name) for m, name in encoders.items() if name},
+        warm_start,
+        tuner if not frozen and tuner.train and tuner.valid else None,
+        {m: Path(file) for m, file in imports.items() if file},
+        Path(feature_ids) if feature_ids else None,
+        gpus,
+        scheduler,
+        overwrite=overwrite,
+    )
+    stored = [c for c in conversations if c.split != "train" or c.corpus not in recipe.tuning_only]
+    if restyle:
+        first = next(iter(corpora))
+        held_out = [c for c in stored if c.corpus == first and c.split in ("valid", "test")]
+        stored += [replace(restyled(c, restyle), corpus=f"{first}-{restyle}") for c in held_out]
+    path = extract(stored, Path(out or STORES / f"{'+'.join(corpora)}.h5"), request, monitor)
     with Store(path) as store:
         report_problems(store.problems(), monitor)
     return path
 
 
+@guarding_memory()
 def fit(
     features: Pathlike,
     out: Pathlike | None = None,
     *,
     config: Pathlike | FitConfig | None = None,
-    gpu: int | None = None,
+    gpu: Gpu = None,
     score_test: bool = True,
+    overwrite: bool = False,
     monitor: Monitor = SILENT,
     **settings: Any,
 ) -> Path:
     """`m3hg fit`. `settings` are fields of `FitConfig`. Returns the model's folder."""
     chosen = load_config(config).changed(settings)
     from m3hg.training.fit import fit
+    from m3hg.utils.hardware import choose_device
 
-    return fit(Path(features), Path(out) if out else None, chosen, gpu, score_test, monitor)
+    store = Path(features)
+    with reserving(Path(out) if out else None, store.stem, store, overwrite) as folder:
+        fit(store, folder, chosen, choose_device(gpu, monitor), score_test, monitor)
+    return folder
 
 
+@guarding_memory()
+def ecsp(
+    features: Pathlike,
+    out: Pathlike | None = None,
+    *,
+    config: EcspConfig | None = None,
+    classifier: Pathlike = BERT,
+    reader: Pathlike = SQUAD_READER,
+    gpu: Gpu = None,
+    score_test: bool = True,
+    overwrite: bool = False,
+    monitor: Monitor = SILENT,
+) -> Path:
+    """`m3hg ecsp`. Returns the model's folder."""
+    from m3hg.baselines.ecsp.training import fit_ecsp
+    from m3hg.utils.hardware import choose_device
+
+    store, names = Path(features), {"classifier": classifier, "reader": reader}
+    with reserving(Path(out) if out else None, f"{store.stem}-ecsp", store, overwrite) as folder:
+        sources = {part: EncoderSource.find(name, monitor) for part, name in names.items()}
+        device = choose_device(gpu, monitor)
+        fit_ecsp(store, folder, config or EcspConfig(), sources, device, score_test, monitor)
+    return folder
+
+
+@guarding_memory()
 def predict_store(
     model: Pathlike,
     features: Pathlike,
     split: str | None = None,
     *,
     threshold: float | None = None,
-    gpu: int | None = None,
+    gpu: Gpu = None,
     monitor: Monitor = SILENT,
 ) -> list[Conversation]:
     """Predict for a store, or one split of it, from its cached features."""
     from m3hg.store import Store
 
-    folder = ModelFolder(find_model(model))
+    folder = find_model(model, monitor)
     with Store(features) as store:
         only_split(store.conversations, split, features)
         part = store.features.split(split) if split else store.features
         if m := _other_encoder(folder, store.provenance):
-            name = folder.about["encoders"][m]["name"]
+            name = folder.config.encoders[m]["name"]
             option = (
                 f"--text-encoder {model} --frozen"
                 if m == "t"
@@ -133,13 +174,14 @@ def predict_store(
         return fitted.predict(part, threshold)
 
 
+@guarding_memory()
 def answers_to_score(
     systems: Sequence[Pathlike],
     gold: Pathlike | None,
     features: Pathlike | None,
     split: str | None,
     threshold: float | None,
-    gpu: int | None,
+    gpu: Gpu,
     monitor: Monitor,
 ) -> tuple[list[Conversation], list[list[Conversation]]]:
     """The truth, from `gold` or a store, and each system's answers: a file's, or a model's."""
@@ -157,10 +199,10 @@ def answers_to_score(
     def answers(system: Pathlike, is_rival: bool) -> list[Conversation]:
         if Path(system).is_file() or Path(system).suffix == ".json":
             return read_predictions(Path(system), truth)
-        folder = ModelFolder(find_model(system))
-        for caveat in folder.about["caveats"]:
+        folder = find_model(system, monitor)
+        for caveat in folder.config.caveats:
             monitor.notice(caveat)
-        if features and folder.about["kind"] == "m3hg":
+        if features and folder.config.features:
             if not (is_rival and _other_encoder(folder, provenance)):
                 return predict_store(
                     system, features, split, threshold=threshold, gpu=gpu, monitor=monitor
@@ -221,8 +263,8 @@ def describe(
 
     from m3hg.store import Store
 
-    if folder := find_model(path, missing_ok=True):
-        return ModelFolder(folder).describe()
+    if is_at_hand(path):
+        return find_model(path).describe()
     if Path(path).suffix.lower() in (".h5", ".hdf5") or h5py.is_hdf5(path):
         with Store(path) as store:
             return store.describe()
@@ -239,9 +281,40 @@ def describe(
     return {"kind": "corpus"} | datasets.statistics(conversations)
 
 
+def _load_corpora(
+    names: list[Pathlike],
+    data: Pathlike | Sequence[Pathlike],
+    media: Pathlike | Sequence[Pathlike],
+    columns: dict[str, str],
+    offset: float,
+    monitor: Monitor,
+) -> dict[str, list[Conversation]]:
+    corpora: dict[str, list[Conversation]] = {}
+    for name, folder, clips in zip(
+        names, _for_each(names, data, "--data"), _for_each(names, media, "--media"), strict=True
+    ):
+        read = datasets.load_corpus(
+            name, data=folder, media=clips, columns=columns, offset=offset, monitor=monitor
+        )
+        if corpora.setdefault(read[0].corpus, read) is not read:
+            raise M3hgError(
+                f"{name}: another --dataset is also called {read[0].corpus!r}. Rename one."
+            )
+    return corpora
+
+
+def _warm_start(name: Pathlike) -> TextModel:
+    folder = find_model(name)
+    if "t" not in folder.config.encoders:
+        raise M3hgError(f"{name}: this model has no text adapter to go on from. Name another.")
+    label = folder.name if folder.path.parent == PRETRAINED else f"the fit `{folder.path.name}`"
+    lineage = folder.lineage | Lineage(parents=(label,))
+    return TextModel(EncoderSource.of(folder.config.encoders["t"]), folder.adapter, lineage)
+
+
 def _other_encoder(folder: ModelFolder, provenance: dict[str, Any]) -> str | None:
     """A modality for which a store lacks the features of the model's encoder."""
-    encoders = folder.about["encoders"]
+    encoders = folder.config.encoders
     return next((m for m in encoders if provenance["encoders"].get(m) != encoders[m]), None)
 
 

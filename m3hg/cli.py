@@ -5,6 +5,7 @@ import errno
 import gc
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,9 +18,9 @@ from m3hg.annotate.commands import app as annotate
 from m3hg.baselines.ecsp.config import EcspConfig
 from m3hg.conversation import MODALITY_NAMES
 from m3hg.errors import M3hgError
-from m3hg.extract.settings import Tuning
 from m3hg.extract.sources import BERT, SQUAD_READER
 from m3hg.inference.folder import ModelFolder
+from m3hg.training.recipe import load_tuning
 from m3hg.utils.files import check_writable
 from m3hg.utils.terminal import (
     Columns,
@@ -50,6 +51,7 @@ Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Da
 Threshold = Annotated[float | None, Option(min=0.001, max=1, help="Higher: fewer, surer triplets.")]
 Split = Annotated[str | None, Option(help="Only this split, such as test.")]
 ScoreTest = Annotated[bool, Option("--test/--no-test", help="Score the test split too.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace --out, whatever it holds.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Encoder = Annotated[str | None, Option(metavar="NAME|DIR", rich_help_panel="Encoders")]
 Imported = Annotated[Path | None, Option(metavar="FILE", rich_help_panel="Precomputed features")]
@@ -77,8 +79,12 @@ def extract(
     modalities: Annotated[str, Option(metavar="t,a,v", help="Default: all that there are.")] = "",
     gpu: Gpus = None,
     frozen: Annotated[bool, Option("--frozen", help="Do not tune the text encoder.")] = False,
-    epochs: Annotated[int, Option(min=1, help="Of tuning.")] = Tuning.epochs,
-    seed: Annotated[int, Option(min=0, max=2**32 - 1, help="Of tuning.")] = Tuning.seed,
+    tuning: Annotated[Path | None, Option(help="A TOML file of settings for tuning.")] = None,
+    epochs: Annotated[int | None, Option(min=1, help="Of tuning. Default: 3.")] = None,
+    seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help="Of tuning.")] = None,
+    restyle: Annotated[
+        str | None, Option(metavar="STYLE", help="Also store valid and test in a style, as bare.")
+    ] = None,
     spans: Annotated[Path | None, Option(help="Add cause spans from this SemEval file.")] = None,
     columns: Columns = None,
     offset: Offset = 0.0,
@@ -89,6 +95,7 @@ def extract(
     audio_features: Imported = None,
     video_features: Imported = None,
     feature_ids: Imported = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Run the encoders once and cache their features in a store."""
     with Terminal() as terminal:
@@ -102,7 +109,9 @@ def extract(
             spans=spans,
             modalities=modalities,
             frozen=frozen,
-            tuning=Tuning(epochs=epochs, seed=seed),
+            tuning=replace(load_tuning(tuning), **_given(epochs=epochs, seed=seed)),
+            restyle=restyle,
+            overwrite=overwrite,
             text_encoder=text_encoder,
             audio_encoder=audio_encoder,
             video_encoder=video_encoder,
@@ -131,13 +140,20 @@ def fit(
     config: Config = None,
     gpu: Gpu = None,
     test: ScoreTest = True,
+    overwrite: Overwrite = False,
 ) -> None:
     """Train M³HG on a store."""
-    given = {"seed": seed, "modalities": modalities, "k": k}
-    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    settings = _given(seed=seed, modalities=modalities, k=k)
     with Terminal() as terminal:
         run = m3hg.fit(
-            features, out, config=config, gpu=gpu, score_test=test, monitor=terminal, **settings
+            features,
+            out,
+            config=config,
+            gpu=gpu,
+            score_test=test,
+            overwrite=overwrite,
+            monitor=terminal,
+            **settings,
         )
     _show_run(run)
 
@@ -278,13 +294,24 @@ def ecsp(
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = EcspConfig.seed,
     gpu: Gpu = None,
     test: ScoreTest = True,
+    overwrite: Overwrite = False,
 ) -> None:
     """Train the ECSP baseline for cause spans."""
-    from m3hg.baselines.ecsp.training import fit_ecsp
+    from m3hg import api
 
     config = EcspConfig(context, context_tokens, negatives, epochs, tuned_share, seed=seed)
     with Terminal() as terminal:
-        run = fit_ecsp(features, out, config, classifier, reader, gpu, test, terminal)
+        run = api.ecsp(
+            features,
+            out,
+            config=config,
+            classifier=classifier,
+            reader=reader,
+            gpu=gpu,
+            score_test=test,
+            overwrite=overwrite,
+            monitor=terminal,
+        )
     _show_run(run)
 
 
@@ -319,6 +346,10 @@ def llm(
     print(f"{out}: {len(result.conversations):,} conversations")
 
 
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def _gpus(text: str | None) -> list[int] | None:
     try:
         return None if text is None else [int(part) for part in text.split(",")]
@@ -340,7 +371,7 @@ def _show_run(run: Path) -> None:
     facts = ModelFolder(run)
     headers, *rows = headline_table(facts.scores)
     Console().print(number_table(headers, rows))
-    for caveat in facts.about["caveats"]:
+    for caveat in facts.config.caveats:
         say(caveat)
     print(f"Saved {run}")
 

@@ -11,20 +11,14 @@ from m3hg import datasets
 from m3hg.conversation import Conversation
 from m3hg.datasets.language import by_language
 from m3hg.errors import M3hgError
-from m3hg.inference.folder import (
-    PRETRAINED,
-    PRETRAINED_NAMES,
-    ModelFolder,
-    default_model,
-    find_model,
-)
+from m3hg.inference.choosing import default_model, find_model
+from m3hg.inference.folder import ModelFolder
+from m3hg.inference.predictor import Predictor, load_predictor
 from m3hg.monitor import SILENT, Monitor
 from m3hg.utils.files import write_text
 
 if TYPE_CHECKING:
     import torch
-
-    from m3hg.inference.predictor import Predictor
 
 
 @dataclass
@@ -72,7 +66,7 @@ class Pipeline:
     def __init__(
         self, model: str | Path | None = None, *, gpu: int | None = None, monitor: Monitor = SILENT
     ) -> None:
-        self.model = None if model is None else ModelFolder(find_model(model))
+        self.model = None if model is None else find_model(model, monitor)
         self.gpu, self.monitor = gpu, monitor
         self._chosen: dict[str, ModelFolder] = {}
         self._loaded: dict[Path, Predictor] = {}
@@ -134,7 +128,7 @@ class Pipeline:
         """Each model with the conversations that it is to answer for."""
         languages = by_language(conversations, each=True)
         if self.model:
-            if unknown := sorted(set(languages) - set(self.model.about["languages"])):
+            if unknown := sorted(set(languages) - set(self.model.config.languages)):
                 self.monitor.notice(f"{self.model.path} was not trained on: {', '.join(unknown)}.")
             return [(self.model, list(range(len(conversations))))]
         for language, indices in languages.items():
@@ -143,26 +137,18 @@ class Pipeline:
         return [(self._chosen[language], indices) for language, indices in languages.items()]
 
     def _choose(self, language: str, example: Conversation) -> ModelFolder:
-        path = default_model(language)
-        if path is None:
+        folder = default_model(language, self.monitor)
+        if folder is None:
             raise M3hgError(
                 f"Conversation {example.id!r} seems to be in the language {language!r}, and the "
-                f"pretrained models know only {' and '.join(PRETRAINED_NAMES)}. Fit one on "
+                "pretrained models know only English and Chinese. Fit one on "
                 "labelled data in it, or name a model with --model to go on regardless."
             )
-        name = (
-            f"the pretrained model `{language}`"
-            if path.parent == PRETRAINED
-            else f"the latest fit, {path}"
-        )
-        self.monitor.notice(f"Using {name}.")
-        return ModelFolder(path)
+        return folder
 
-    def _load(self, folder: ModelFolder) -> "Predictor":
-        from m3hg.inference.predictor import Predictor
-
+    def _load(self, folder: ModelFolder) -> Predictor:
         if folder.path not in self._loaded:
-            self._loaded[folder.path] = Predictor(folder, self.device, self.monitor)
+            self._loaded[folder.path] = load_predictor(folder, self.device, self.monitor)
         return self._loaded[folder.path]
 
     def _transcribe(self, recording: Path) -> Path:

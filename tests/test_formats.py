@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import m3hg
-from m3hg.inference.folder import PRETRAINED, PRETRAINED_NAMES, ModelFolder
+from m3hg.inference.choosing import PRETRAINED, PRETRAINED_LANGUAGES
+from m3hg.inference.folder import ModelFolder
 
 V1 = Path(__file__).parent / "fixtures" / "v1"
 
@@ -37,7 +38,7 @@ def test_a_store_can_still_be_fitted(v1):
     assert m3hg.describe(m3hg.fit("store.h5", width=8, epochs=1))["spans"]
 
 
-@pytest.mark.parametrize("language", PRETRAINED_NAMES)
+@pytest.mark.parametrize("language", PRETRAINED_LANGUAGES)
 def test_a_pretrained_model_is_whole_small_and_pinned(language):
     import torch
 
@@ -46,8 +47,8 @@ def test_a_pretrained_model_is_whole_small_and_pinned(language):
 
     folder = ModelFolder(PRETRAINED / language)
     assert Fitted.load(folder, torch.device("cpu")).ensemble.tuning_heads
-    assert folder.describe()["megabytes"] <= 15 and language in folder.about["languages"]
-    assert PINNED[folder.text_encoder["name"]] == folder.text_encoder["revision"]
+    assert folder.describe()["megabytes"] <= 15 and language in folder.config.languages
+    assert PINNED[folder.config.encoders["t"]["name"]] == folder.config.encoders["t"]["revision"]
 
 
 @pytest.mark.slow

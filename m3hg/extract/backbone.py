@@ -1,7 +1,7 @@
-"""A Hugging Face encoder that can run a range of its layers, and a low-rank adapter for it."""
+"""A Hugging Face encoder that can run a range of its layers, and a LoRA adapter for it."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,12 @@ class Backbone(nn.Module):
             marks = (self.tokenizer.cls_token_id, self.tokenizer.sep_token_id)
             if None in marks or self.model.config.is_encoder_decoder:
                 raise ValueError(f"it is a {self.model.config.model_type} model")
+            # Without its vocabulary files, transformers builds a tokenizer of special tokens alone.
+            if len(self.tokenizer) <= len(self.tokenizer.all_special_tokens):
+                raise ValueError("it has no vocabulary; save its tokenizer there too")
+        self.tokenizer(
+            "", split_special_tokens=True
+        )  # the first call changes it, so not in a thread
         self.model.requires_grad_(False)
         self.device = device
         config = self.model.config
@@ -87,6 +93,10 @@ class Backbone(nn.Module):
         for layer in range(frozen + 1, top + 1):
             self.adapter[str(layer)] = nn.ModuleList(LoRA(m, rank) for m in self._linears(layer))
         self.adapter.to(self.device)
+        adapted = set(self.layers[frozen:top].modules())
+        for module in self.model.modules():
+            if isinstance(module, nn.Dropout) and module not in adapted:
+                module.p = 0.0
 
     def merge_adapter(self) -> None:
         """Give up training, to run faster."""
@@ -99,34 +109,38 @@ class Backbone(nn.Module):
     def _linears(self, layer: int) -> list[nn.Linear]:
         return [m for m in self.layers[layer - 1].modules() if isinstance(m, nn.Linear)]
 
-    def states(
-        self,
-        rows: Sequence[Tensor],
-        taps: Sequence[int],
-        cached: tuple[int, Sequence[Tensor]] | None = None,
-    ) -> Tensor:
-        """The outputs of layers `taps` for `rows` of token ids: [tokens in all, taps, width].
+    def hidden_states(self, rows: Sequence[Tensor], layers: Sequence[int]) -> Tensor:
+        """The outputs of `layers` for `rows` of token ids: [tokens in all, layers, width].
 
-        No layer above the last tap runs. `cached` is a layer and its output for each row, and no
-        layer below that one runs.
+        No layer above the last of them runs. Nothing shared is changed, so threads may call this.
         """
         lengths = torch.tensor([len(row) for row in rows], device=self.device)
         ids = pad_sequence(list(rows), True, self.tokenizer.pad_token_id).to(self.device)
         mask = torch.arange(ids.shape[1], device=self.device) < lengths[:, None]
-        layers, bottom = self.layers, cached[0] if cached else 0
-        outputs: dict[nn.Module, Tensor] = {}
+        outputs: dict[int, Tensor] = {}
 
-        def keep(layer: nn.Module, _: Any, output: Any) -> None:
-            outputs[layer] = (output[0] if isinstance(output, tuple) else output)[mask].float()
+        def recording(number: int, layer: nn.Module) -> nn.Module:
+            def forward(*inputs: Any, **options: Any) -> Any:
+                output = layer(*inputs, **options)
+                if number in layers:
+                    outputs[number] = (output[0] if isinstance(output, tuple) else output)[mask]
+                return output
 
-        with ExitStack() as stack, autocast(self.device):
-            for tap in set(taps):
-                stack.enter_context(layers[tap - 1].register_forward_hook(keep))
-            if cached:
-                hidden = pad_sequence(list(cached[1]), batch_first=True).to(self.device)
-                feed = layers[bottom].register_forward_pre_hook(lambda _, old: (hidden, *old[1:]))
-                stack.enter_context(feed)
-            self.model.set_submodule(self._stack, layers[bottom : max(taps)])
-            stack.callback(self.model.set_submodule, self._stack, layers)
-            self.model.base_model(input_ids=ids, attention_mask=mask.long())
-        return torch.stack([outputs[layers[tap - 1]] for tap in taps], dim=1)
+            twin = copy(layer)
+            twin.forward = forward  # type: ignore[method-assign]
+            return twin
+
+        stack = nn.ModuleList(recording(n + 1, self.layers[n]) for n in range(max(layers)))
+        model = _with_submodule(self.model, self._stack, stack)
+        with autocast(self.device):
+            model.base_model(input_ids=ids, attention_mask=mask.long())
+        return torch.stack([outputs[number].float() for number in layers], dim=1)
+
+
+def _with_submodule(module: nn.Module, path: str, new: nn.Module) -> Any:
+    """A shallow copy of `module`, sharing its weights, with `new` at the dotted `path`."""
+    name, _, rest = path.partition(".")
+    child = _with_submodule(module.get_submodule(name), rest, new) if rest else new
+    twin = copy(module)
+    twin._modules = module._modules | {name: child}
+    return twin

@@ -16,6 +16,8 @@ from m3hg.monitor import SILENT, Monitor
 from m3hg.registry import ENCODERS
 from m3hg.store.layout import DTYPES, WORDS, Rows
 
+_loading = Lock()  # transformers changes global settings while it loads a model
+
 
 @dataclass
 class Encoders:
@@ -27,8 +29,9 @@ class Encoders:
     _loaded: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
     def get(self, modality: str, monitor: Monitor = SILENT) -> Any:
-        if modality not in self._loaded:
-            self._loaded[modality] = self._load(modality, monitor)
+        with _loading:
+            if modality not in self._loaded:
+                self._loaded[modality] = self._load(modality, monitor)
         return self._loaded[modality]
 
     def _load(self, modality: str, monitor: Monitor) -> Any:

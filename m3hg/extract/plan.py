@@ -1,11 +1,13 @@
 """What a store should hold, as keys. An entry whose key is already known is not computed again."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from m3hg.conversation import Clip, Conversation
+from m3hg.errors import M3hgError
 from m3hg.extract.sources import EncoderSource, Kind
 from m3hg.store import Store
 from m3hg.store.layout import NO_KEY, WORDS
@@ -68,20 +70,22 @@ def file_state(path: Path) -> tuple[int, int] | None:
     return status.st_size, status.st_mtime_ns
 
 
-def labels_digest(conversations: Sequence[Conversation]) -> str:
-    """All that tuning reads of its conversations."""
-    return digest(
-        [
-            (
-                c.corpus,
-                c.split,
-                c.causes_labelled,
-                [(u.speaker, u.text, u.emotion) for u in c.utterances],
-                sorted({(t.emotion_turn, t.cause_turn) for t in c.triplets}),
-            )
-            for c in conversations
-        ]
+def refuse_other_corpus(old: Store, conversations: Sequence[Conversation]) -> None:
+    """A store follows its corpus through edits, but does not silently give up most of one."""
+    whole = {tuple(u.text for u in c.utterances) for c in conversations}
+    turns = {(c.corpus, str(c.id), u.text) for c in conversations for u in c.utterances}
+    lost = Counter(
+        c.corpus
+        for c in old.conversations
+        if tuple(u.text for u in c.utterances) not in whole
+        and not any((c.corpus, str(c.id), u.text) in turns for u in c.utterances)
     )
+    for corpus, size in Counter(c.corpus for c in old.conversations).items():
+        if lost[corpus] > size / 2:
+            raise M3hgError(
+                f"{old.path}: it holds {lost[corpus]:,} other conversations, of {corpus!r}, which "
+                "would be lost. Choose another --out, or add --overwrite to replace it."
+            )
 
 
 def _texts(conversations: Sequence[Conversation]) -> dict[tuple[Any, ...], str]:

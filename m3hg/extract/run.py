@@ -4,46 +4,31 @@ torch is imported only once there is something to compute, so a rerun answers at
 """
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 from m3hg import __version__
 from m3hg.conversation import MODALITIES, MODALITY_NAMES, Conversation, Utterance
 from m3hg.datasets.language import by_language
+from m3hg.datasets.lineage import Lineage
 from m3hg.errors import M3hgError
 from m3hg.extract import plan as keys
 from m3hg.extract.imported import import_features
-from m3hg.extract.settings import HIDDEN_LAYERS, Tuning
+from m3hg.extract.request import HIDDEN_LAYERS, Request, TextModel, Tuner
 from m3hg.extract.sources import EncoderSource, Kind, default_encoders, media_encoder
-from m3hg.inference.folder import ModelFolder, find_model
 from m3hg.monitor import SILENT, Monitor
 from m3hg.store.layout import WORDS, Entry, conversation_to_json
 from m3hg.store.writer import Plan, StoreWriter, writing
 from m3hg.utils.batching import by_length, in_chunks
 from m3hg.utils.files import digest, replacing
+from m3hg.utils.memory import release_gpu_memory
 from m3hg.utils.workers import Workers, cpu_count
 
 SHARD_CHARACTERS = 24_000
 SHARD_CLIPS = 128
-
-
-@dataclass
-class Request:
-    """What the user asked of `extract`, apart from the data."""
-
-    modalities: Sequence[str] = ()  # empty: text, and whatever the media allow
-    encoders: Mapping[str, str] = field(default_factory=dict)  # by modality
-    imports: Mapping[str, Path] = field(default_factory=dict)  # precomputed features, by modality
-    import_ids: Path | None = None
-    frozen: bool = False
-    tuning: Tuning = field(default_factory=Tuning)
-    gpus: Sequence[int] | None = None
-    scheduler: str | None = None
-    devices: Sequence[str] | None = None  # in place of `gpus`, such as two CPU workers
 
 
 def extract(
@@ -64,10 +49,13 @@ class Extraction:
 
     def run(self) -> None:
         old = self.writer.old
+        if old and not self.request.overwrite:
+            keys.refuse_other_corpus(old, self.conversations)
         self.before: dict[str, Any] = old.provenance if old else {"encoders": {}}
         self.encoders: dict[str, dict[str, Any]] = {}
         self.adapter: bytes | None = None
-        self.text_choice: dict[str, Any] = {}
+        self.tuning_key: str | None = None
+        self.lineage = Lineage()
         self.plan: Plan = {}
         # Media is planned first, so that a mistake there does not wait behind an hour's tuning.
         for modality in reversed(self._modalities()):
@@ -77,7 +65,8 @@ class Extraction:
         records = [conversation_to_json(c) for c in self.conversations]
         provenance: dict[str, Any] = {
             "encoders": {m: self.encoders[m] for m in MODALITIES if m in self.encoders},
-            "text_choice": self.text_choice,
+            "text_choice": {"tuning_key": self.tuning_key},
+            "lineage": self.lineage.to_record(),
             "languages": self.languages,
         }
         content = digest(provenance, records, self.plan, *self.writer.unsettled())
@@ -112,7 +101,7 @@ class Extraction:
         from m3hg.utils.hardware import choose_devices
 
         devices = self.request.devices or choose_devices(self.request.gpus, self.monitor)
-        return Workers(devices, self.request.scheduler)
+        return Workers(devices, self.request.scheduler, cpu_only=self.request.gpus == "cpu")
 
     def _modalities(self) -> list[str]:
         """Those asked for that the data allow, and any that the store already has."""
@@ -152,62 +141,40 @@ class Extraction:
             self.writer.add({modality: new})
 
     def _plan_text(self) -> None:
-        request = self.request
-        choice: dict[str, Any] = {
-            "encoder": request.encoders.get("t") or self.defaults["t"],
-            "frozen": request.frozen,
-            "recipe": asdict(request.tuning),
-        }
-        if request.modalities and "t" not in request.modalities:
-            choice = dict(self.before["text_choice"])  # only media is being added
-        if folder := find_model(choice["encoder"], missing_ok=True):
-            model = ModelFolder(folder)
-            source, self.adapter = EncoderSource.of(model.text_encoder), model.adapter
-        else:
-            source = EncoderSource.find(choice["encoder"], self.monitor)
-        tunable = not choice["frozen"] and source.kind is not Kind.REGISTERED
-        choice["tuning_key"] = self._tune(source, Tuning(**choice["recipe"])) if tunable else None
-        self.text_choice = choice
-        self.encoders["t"] = source.record() | {
+        model = self._text_model()
+        self.adapter, self.lineage = model.adapter, model.lineage
+        registered = model.source.kind is Kind.REGISTERED
+        self.encoders["t"] = model.source.record() | {
             "adapter": self.adapter and _hash(self.adapter),
-            "taps": 1 if source.kind is Kind.REGISTERED else HIDDEN_LAYERS,
+            "taps": 1 if registered else HIDDEN_LAYERS,  # the name that stores have for them
         }
-        spans = any(t.span for c in self.conversations for t in c.triplets)
-        words = spans and source.kind is not Kind.REGISTERED
+        words = not registered and any(t.span for c in self.conversations for t in c.triplets)
         self.plan |= keys.text_entries(self.conversations, self.encoders["t"], words)
 
-    def _tune(self, source: EncoderSource, recipe: Tuning) -> str | None:
-        """Set `self.adapter` to the tuned one, from an earlier run if possible, and name it."""
-        train, valid = (
-            [c for c in self.conversations if c.split == split and c.labelled]
-            for split in ("train", "valid")
-        )
-        if not train or not valid:
-            return None
-        start = self.adapter and _hash(self.adapter)
-        key = digest(source.record(), start, asdict(recipe), keys.labels_digest(train + valid))
+    def _text_model(self) -> TextModel:
+        request, old = self.request, self.writer.old
+        if old and request.modalities and "t" not in request.modalities:  # only media is added
+            self.tuning_key = self.before["text_choice"]["tuning_key"]
+            source = EncoderSource.of(self.before["encoders"]["t"])
+            return TextModel(source, old.adapter, Lineage.from_record(self.before.get("lineage")))
+        name = request.encoders.get("t") or self.defaults["t"]
+        start = request.warm_start or TextModel(EncoderSource.find(name, self.monitor))
+        if not request.tuner or start.source.kind is Kind.REGISTERED:
+            return start
+        adapter = self._tuned(start, request.tuner)
+        return TextModel(start.source, adapter, start.lineage | request.tuner.lineage)
+
+    def _tuned(self, start: TextModel, tuner: Tuner) -> bytes | None:
+        """The adapter that `tuner` makes of `start`, from an earlier run if possible."""
+        key = digest(start.source.record(), start.adapter and _hash(start.adapter), tuner.key)
+        self.tuning_key = key
         if self.writer.old and self.before["text_choice"].get("tuning_key") == key:
-            self.adapter = self.writer.old.adapter
-        elif self._tuned_file(key).exists():
-            self.adapter = self._tuned_file(key).read_bytes()
-        else:
-            import torch
-
-            from m3hg.extract.backbone import Backbone
-            from m3hg.model.adapter import Adapter
-            from m3hg.training.tuning import tune
-
-            device = torch.device(self.workers.devices[0])
-            backbone = Backbone(source.folder(self.monitor), device)
-            resumed = Adapter.from_bytes(self.adapter) if self.adapter else None
+            return self.writer.old.adapter
+        if not self._tuned_file(key).exists():
             checkpoint = self.writer.work / f"checkpoint-{key}.safetensors"
-            with TemporaryFile(dir=self.writer.work) as scratch:
-                tuned = tune(
-                    backbone, train, valid, recipe, scratch, resumed, checkpoint, self.monitor
-                )
-            self.adapter = tuned.to_bytes()
-            self._keep(key, self.adapter)
-        return key
+            self._keep(key, tuner(start, self.workers.devices[0], checkpoint))
+            release_gpu_memory()
+        return self._tuned_file(key).read_bytes()
 
     def _tuned_file(self, key: str | None) -> Path:
         return self.writer.work / f"adapter-{key}.safetensors"

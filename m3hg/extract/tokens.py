@@ -3,6 +3,7 @@
 Letters stand for speakers, so the encoder knows who is the same person but learns no name.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,27 +13,50 @@ from torch import Tensor
 
 from m3hg.conversation import Conversation
 from m3hg.model.segments import UNKNOWN, speaker_numbers
-from m3hg.utils.windows import overlapping_windows
+from m3hg.utils.windows import Window, overlapping_windows
 from m3hg.utils.words import split_words
 
 LETTERS = "ABCDEFGH"
 NOBODY = "X"
-NO_WORD = -1
+NO_GROUP = -1
+
+
+@dataclass
+class MeanPooling:
+    """How one row's tokens count towards the means of their turns, or of their words."""
+
+    token: Tensor  # positions in the row
+    group: Tensor  # counting through the conversation
+    share: Tensor  # one over the group's size
+
+    def add(self, states: Tensor, into: Tensor) -> None:
+        """Add the row's `states` [tokens, width] to the means `into` [groups, width]."""
+        token, share = self.token.to(states.device), self.share.to(states.device)
+        groups, member = self.group.to(states.device).unique(return_inverse=True)
+        sums = states.new_zeros(len(groups), states.shape[1])
+        sums = sums.index_add(0, member, states[token] * share[:, None])
+        into.index_add_(0, groups, sums.to(into.dtype))
+
+
+@dataclass
+class TokenRow:
+    """As many tokens as the encoder reads at once."""
+
+    ids: Tensor
+    turns: MeanPooling
+    words: MeanPooling
 
 
 @dataclass
 class Tokens:
-    """Overlapping rows of token ids, so that no word is dropped however long the text."""
+    """Overlapping rows, so that no word is dropped however long the text."""
 
-    rows: list[Tensor]
-    owned: Tensor  # [tokens of all rows], true once for each token of the conversation
-    turn: Tensor  # [owned tokens], counting from 0
-    word: Tensor  # [owned tokens], counting through the conversation, or NO_WORD
+    rows: list[TokenRow]
     turn_count: int
     word_count: int
 
     def __len__(self) -> int:
-        return len(self.owned)
+        return sum(len(row.ids) for row in self.rows)
 
 
 def speaker_letters(conversation: Conversation) -> list[str]:
@@ -68,31 +92,25 @@ def tokenise(conversation: Conversation, tokenizer: Any, max_tokens: int) -> Tok
         token_ends = [end for _, end in encoded["offset_mapping"][index]]
         places = np.searchsorted(np.cumsum([len(p) for p in piece]), token_ends).tolist()
         ids += [*encoded["input_ids"][index], tokenizer.sep_token_id]
-        word += [word_count + place - 1 if place else NO_WORD for place in places] + [NO_WORD]
+        word += [word_count + place - 1 if place else NO_GROUP for place in places] + [NO_GROUP]
         turn += [index] * (len(places) + 1)
         word_count += len(piece) - 1
-    rows, owned = [], []
-    for window in overlapping_windows(len(ids), max_tokens - 1, margin=max_tokens // 8):
-        rows.append(torch.tensor([tokenizer.cls_token_id, *(ids[i] for i in window.seen)]))
-        owned += [False, *(i in window.owned for i in window.seen)]
-    return Tokens(
-        rows, torch.tensor(owned), torch.tensor(turn), torch.tensor(word), len(pieces), word_count
-    )
+    windows = overlapping_windows(len(ids), max_tokens - 1, margin=max_tokens // 8)
+    rows = [
+        TokenRow(torch.tensor([tokenizer.cls_token_id, *(ids[i] for i in window.seen)]), *poolings)
+        for window, *poolings in zip(
+            windows, _poolings(turn, windows), _poolings(word, windows), strict=True
+        )
+    ]
+    return Tokens(rows, len(pieces), word_count)
 
 
-def mean_by(values: Tensor, groups: Tensor, count: int) -> Tensor:
-    """The mean of `values` [n, width] in each of `count` groups; zeros for an empty group."""
-    groups = groups.to(values.device)
-    totals = values.new_zeros(count, values.shape[1]).index_add(0, groups, values)
-    return totals / groups.bincount(minlength=count).clamp(min=1)[:, None]
-
-
-def pool_turns(states: Tensor, tokens: Tokens) -> Tensor:
-    """E^t [turns, taps x width] from the states [tokens of all rows, taps, width]."""
-    return mean_by(states[tokens.owned].flatten(1), tokens.turn, tokens.turn_count)
-
-
-def pool_words(states: Tensor, tokens: Tokens) -> Tensor:
-    """[words, width], the taps averaged, for the span head."""
-    real = tokens.word != NO_WORD
-    return mean_by(states[tokens.owned][real].mean(dim=1), tokens.word[real], tokens.word_count)
+def _poolings(group_of_token: list[int], windows: list[Window]) -> Iterator[MeanPooling]:
+    """Each token counts once, in the window that owns it."""
+    groups = torch.tensor(group_of_token)
+    sizes = groups[groups != NO_GROUP].bincount()
+    for seen, owned in windows:
+        tokens = torch.arange(owned.start, owned.stop)
+        tokens = tokens[groups[tokens] != NO_GROUP]
+        after_cls = tokens - seen.start + 1
+        yield MeanPooling(after_cls, groups[tokens], 1 / sizes[groups[tokens]])

@@ -52,12 +52,12 @@ class Fitted:
 
     @classmethod
     def load(cls, folder: ModelFolder, device: torch.device) -> "Fitted":
-        about, adapter = folder.about, folder.adapter
-        config = FitConfig().changed(about["config"], str(folder.path))
+        saved, adapter = folder.config, folder.adapter
+        config = FitConfig().changed(saved.settings, str(folder.path))
         heads = Adapter.from_bytes(adapter).heads if adapter else None
-        fitted = cls(config, Ensemble(config, about["features"], heads), device, about["threshold"])
-        if about["spans"]:
-            fitted.span_head = SpanHead(about["features"][WORDS])
+        fitted = cls(config, Ensemble(config, saved.features, heads), device, saved.threshold)
+        if saved.spans:
+            fitted.span_head = SpanHead(saved.features[WORDS])
         fitted.parts().load_state_dict(safetensors.torch.load(folder.read(WEIGHTS)))
         fitted.ensemble.to(device).eval()
         fitted.parts().to(device).eval()

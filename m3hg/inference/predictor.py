@@ -1,107 +1,38 @@
-"""One loaded model: both stages, with no store between them."""
+"""What every kind of model can do: load from its folder, and predict."""
 
 from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Protocol, Self
 
-import numpy as np
-import torch
+from m3hg.conversation import Conversation
+from m3hg.inference.folder import CONFIG, ModelFolder
+from m3hg.monitor import Monitor
 
-from m3hg.conversation import MODALITY_NAMES, Conversation
-from m3hg.errors import M3hgError
-from m3hg.extract.encoders import Encoders
-from m3hg.extract.sources import EncoderSource, Kind
-from m3hg.inference.fitted import Fitted
-from m3hg.inference.folder import ModelFolder
-from m3hg.monitor import Monitor, report_problems
-from m3hg.store import Features
-from m3hg.store.layout import DTYPES, WORDS, Rows
-from m3hg.store.reader import first_rows
-from m3hg.training.card import NO_CAUSES
-from m3hg.utils.batching import by_length
+if TYPE_CHECKING:
+    import torch
 
-CHARACTERS_AT_ONCE = 12_000  # keeps memory flat however many conversations there are
+# By `ModelConfig.kind`. They are named like entry points, and imported only when used.
+PREDICTORS = {
+    "m3hg": "m3hg.inference.two_stage:TwoStage",
+    "ecsp": "m3hg.baselines.ecsp.model:Ecsp",
+}
 
 
-class Predictor:
-    def __init__(self, folder: ModelFolder, device: torch.device, monitor: Monitor) -> None:
-        self.folder, self.monitor = folder, monitor
-        if folder.about["kind"] == "ecsp":
-            from m3hg.baselines.ecsp.model import Ecsp
-
-            self.ecsp = Ecsp.load(folder, device)
-            return
-        if not folder.about["finds_causes"]:
-            monitor.notice(NO_CAUSES)
-        self.fitted = Fitted.load(folder, device)
-        sources = {m: EncoderSource.of(encoder) for m, encoder in folder.about["encoders"].items()}
-        self.encoders = Encoders(sources, folder.adapter, str(device))
+class Predictor(Protocol):
+    @classmethod
+    def load(cls, folder: ModelFolder, device: "torch.device", monitor: Monitor) -> Self: ...
 
     def predict(
-        self, conversations: Sequence[Conversation], threshold: float | None
+        self, conversations: Sequence[Conversation], threshold: float | None = None
     ) -> list[Conversation]:
-        if self.folder.about["kind"] == "ecsp":
-            return self.ecsp.predict(conversations, threshold, self.monitor)
-        modalities = self._modalities(conversations)
-        for modality in modalities:
-            self.encoders.get(modality, self.monitor)
-        sizes = [conversation.characters for conversation in conversations]
-        results: dict[int, Conversation] = {}
-        problems: list[str] = []
-        done, total = 0, sum(sizes)
-        for group in by_length(range(len(sizes)), sizes.__getitem__, CHARACTERS_AT_ONCE):
-            features = self._features([conversations[i] for i in group], modalities, problems)
-            results.update(zip(group, self.fitted.predict(features, threshold), strict=True))
-            done += sum(sizes[index] for index in group)
-            self.monitor.progress("Predicting", done, total)
-        report_problems(problems, self.monitor)
-        return [results[index] for index in range(len(conversations))]
+        """Copies with emotions and triplets, in order. Several threads may call it at once."""
 
-    def _modalities(self, conversations: Sequence[Conversation]) -> list[str]:
-        """Those that can be computed for this input. The user is told of any others."""
-        sources = self.encoders.sources
-        has_clips = any(u.clip for c in conversations for u in c.utterances)
-        usable = [
-            m for m in sources if m == "t" or (has_clips and sources[m].kind != Kind.IMPORTED)
-        ]
-        if has_clips and list(sources) == ["t"]:
-            self.monitor.notice(
-                "This model reads text only, so the audio and video are not used. To fit one that "
-                "uses them: `m3hg extract --dataset LABELLED --media CLIPS`, then `m3hg fit`."
-            )
-        if lacking := " and ".join(MODALITY_NAMES[m] for m in sources if m not in usable):
-            reason = "it learned that from imported features" if has_clips else "there are no clips"
-            if not usable:
-                raise M3hgError(
-                    f"{self.folder.path}: it needs {lacking}, but {reason}. Use another model."
-                )
-            self.monitor.notice(
-                f"This model also uses {lacking}, but {reason}; it goes on without."
-            )
-        return usable
 
-    def _features(
-        self, conversations: list[Conversation], modalities: list[str], problems: list[str]
-    ) -> Features:
-        utterances = [u for conversation in conversations for u in conversation.utterances]
-        features = Features(
-            conversations, {}, {}, first_rows([len(c.utterances) for c in conversations])
-        )
-        if "t" in modalities:
-            for name, entries in self.encoders.text(
-                conversations, self.folder.about["spans"]
-            ).items():
-                matrices = [rows.values for rows in entries if rows.values is not None]
-                features.values[name] = np.concatenate(matrices)
-                if name == WORDS:
-                    features.word_starts = first_rows([len(rows) for rows in matrices])
-            features.present["t"] = np.ones(len(utterances), dtype=bool)
-        clips = self.encoders.media(utterances, [m for m in modalities if m != "t"])
-        for m in self.encoders.sources.keys() - {"t"}:
-            absent = [Rows(None)] * len(utterances)
-            nothing = np.zeros((1, self.folder.about["features"][m]), DTYPES[m])
-            entries = clips.get(m, absent)
-            features.values[m] = np.concatenate(
-                [nothing if row is None else row for row, *_ in entries]
-            )
-            features.present[m] = np.array([row is not None for row, *_ in entries])
-            problems += [problem for _, problem, _ in entries if problem]
-        return features
+def load_predictor(folder: ModelFolder, device: "torch.device", monitor: Monitor) -> Predictor:
+    kind = folder.config.kind
+    if kind not in PREDICTORS:
+        raise folder.damaged(CONFIG, f"no kind of model is called {kind!r}")
+    try:
+        return resolve_name(PREDICTORS[kind]).load(folder, device, monitor)
+    except KeyError as error:  # within a record that the config's type leaves open
+        raise folder.damaged(CONFIG, f"it lacks {error}") from None

@@ -1,17 +1,14 @@
 """The model card that goes into every model folder."""
 
+import json
+from pathlib import Path
 from typing import Any
 
 from m3hg.conversation import MODALITY_NAMES
+from m3hg.datasets.corpora import CREDITS
+from m3hg.extract.sources import EncoderSource, Kind
+from m3hg.inference.config import ModelConfig
 
-MECAD_TRAIN_CONVERSATIONS = 684
-NO_CAUSES = "This model gives emotions only, because its training data had no causes."
-NAMES = {"m3hg": "M³HG", "ecsp": "ECSP"}
-CORPORA = {
-    "ecf": "ECF (Wang et al. 2023): English dialogue from the TV series Friends",
-    "semeval": "SemEval-2024 Task 3 (Wang et al. 2024): ECF with cause spans",
-    "mecad": "MECAD (Liang et al. 2025): Chinese dialogue from TV series",
-}
 COLUMNS = {
     "f1_6avg": "6 Avg",
     "f1_4avg": "4 Avg",
@@ -21,21 +18,6 @@ COLUMNS = {
     "strict_characters": "Strict (chars)",
     "proportional_characters": "Proportional (chars)",
 }
-
-
-def caveats(corpora: dict[str, int], finds_causes: bool) -> list[str]:
-    """What must be said wherever this model's scores are shown."""
-    said = []
-    if corpora.get("mecad", MECAD_TRAIN_CONVERSATIONS) < MECAD_TRAIN_CONVERSATIONS:
-        said.append(
-            f"MECAD scores are not like for like with the paper's: this model learned from "
-            f"{corpora['mecad']} of its conversations, not {MECAD_TRAIN_CONVERSATIONS}."
-        )
-    if "sample" in corpora:
-        said.append("The sample is a toy with generated media: its scores say nothing of accuracy.")
-    if not finds_causes:
-        said.append(NO_CAUSES)
-    return said
 
 
 def _fairest(scores: dict[str, Any]) -> dict[str, Any]:
@@ -65,36 +47,72 @@ def headline_table(scores: dict[str, Any]) -> list[list[str]]:
     ]
 
 
-def model_card(about: dict[str, Any], metrics: dict[str, Any]) -> str:
-    public = [name for name in about["corpora"] if name in CORPORA]
-    header, *rows = headline_table(metrics["scores"])
-    table = [header, ["---"] * len(header), *rows]
-    encoders = [
-        f"- {MODALITY_NAMES.get(part, part).capitalize()}: `{encoder['name']}` at "
-        f"`{encoder['revision']}`{', with a tuned adapter' if encoder.get('adapter') else ''}"
-        for part, encoder in about["encoders"].items()
-    ]
-    data = [
-        f"- {CORPORA.get(name, name)}; {n:,} conversations" for name, n in about["corpora"].items()
-    ]
-    if about["spans"] and "ecf" in public:
-        data.append("- ECF's cause spans are those of SemEval-2024 Task 3 (Wang et al. 2024)")
-    terms = "The corpora's makers labelled them. They, and so this model, are for research only."
-    source = "acted TV dialogue" if public else "the conversations above"
+def model_card(config: ModelConfig, scores: dict[str, Any]) -> str:
+    header, *rows = headline_table(scores)
+    finds = "which turn and words" if config.spans else "which turn"
+    causes = f", and {finds} caused it" if config.finds_causes else ". It finds no causes"
     sections = [
-        f"# {NAMES[about['kind']]} model ({', '.join(about['languages'])})",
-        "Says who feels what in a conversation, and which turn "
-        f"{'and words ' if about['spans'] else ''}caused it. "
+        _hub_metadata(config),
+        f"# {config.kind.upper().replace('3', '³')} model ({', '.join(config.languages)})",
+        f"Says who feels what in a conversation{causes}. "
         "Run it with `m3hg predict PATH --model FOLDER`.",
-        "## Encoders\n\n" + "\n".join(encoders),
-        "## Training data\n\n" + "\n".join(data),
-        *([terms] if public else []),
-        "## Scores\n\nPercentages. Epochs and thresholds were chosen on valid, which flatters it.",
-        "\n".join(f"| {' | '.join(line)} |" for line in table),
-        *about["caveats"],
+        "## Encoders",
+        "\n".join(_encoder_line(part, record) for part, record in config.encoders.items()),
+        "## Training data",
+        *_training_data(config),
+        "## Scores",
+        "Percentages. Epochs and thresholds were chosen on valid, which flatters it.",
+        _table([header, *rows]),
+        *config.caveats,
         "## Limits",
-        f"It infers *expressed* emotion as labelled in {source}, not what anyone feels, and many "
-        "of its answers are wrong. Expect less on other kinds of talk, and on rare emotions such "
-        "as fear and disgust. It is no basis for decisions about people.",
+        "It infers *expressed* emotion as labelled in the data above, not what anyone feels, and "
+        "many of its answers are wrong. Expect less on other kinds of talk, and on rare emotions "
+        "such as fear and disgust. It is no basis for decisions about people.",
     ]
     return "\n\n".join(sections) + "\n"
+
+
+def _hub_metadata(config: ModelConfig) -> str:
+    """The YAML that the Hugging Face Hub reads, in its JSON-like form."""
+    sources = map(EncoderSource.of, config.encoders.values())
+    metadata = {
+        "library_name": "m3hg",
+        "pipeline_tag": "text-classification",
+        "language": config.languages,
+        "tags": ["emotion-recognition", "emotion-cause-pair-extraction", "conversation"],
+        "base_model": [source.name for source in sources if source.kind is Kind.HUB],
+    }
+    lines = (f"{key}: {json.dumps(value)}" for key, value in metadata.items() if value)
+    return "\n".join(["---", *lines, "---"])
+
+
+def _encoder_line(part: str, record: dict[str, Any]) -> str:
+    source = EncoderSource.of(record)
+    what = {
+        Kind.HUB: f"`{source.name}` at `{source.revision}`",
+        Kind.FOLDER: f"a local folder, `{Path(source.name).name}`",
+        Kind.REGISTERED: f"a registered encoder, `{source.name}`",
+        Kind.IMPORTED: f"features imported from `{source.name}`",
+    }[source.kind]
+    adapter = ", with a LoRA adapter" if record.get("adapter") else ""
+    return f"- {MODALITY_NAMES.get(part, part).capitalize()}: {what}{adapter}"
+
+
+def _training_data(config: ModelConfig) -> list[str]:
+    rows = [["Corpus", "Conversations", "Terms"]]
+    for name, count in config.corpora.items():
+        description, terms = CREDITS.get(name, (name, ""))
+        rows.append([description, f"{count:,}", terms])
+    notes = []
+    if config.parents:
+        notes.append(f"This includes what it inherits from {' and '.join(config.parents)}.")
+    if config.spans and "ecf" in config.corpora:
+        notes.append("ECF's cause spans are those of SemEval-2024 Task 3 (Wang et al. 2024).")
+    if CREDITS.keys() & config.corpora.keys():
+        notes.append("The terms of each corpus hold for this model too.")
+    return [_table(rows), *([" ".join(notes)] if notes else [])]
+
+
+def _table(rows: list[list[str]]) -> str:
+    header, *body = rows
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *body])

@@ -104,7 +104,7 @@ def fit_graph(
         validate,
         seed=config.seed,
         weight_decay=config.weight_decay,
-        averaging=config.averaging,
+        ema_decay=config.averaging,
         monitor=monitor,
     ).run(_plan(training, train, config))
     fitted.round_to_half()

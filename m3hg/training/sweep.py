@@ -20,7 +20,7 @@ from m3hg.monitor import SILENT, Monitor
 from m3hg.report import write_study
 from m3hg.store import Store
 from m3hg.training.config_files import load_config, read_toml
-from m3hg.training.fit import describe_training, scored_splits
+from m3hg.training.fit import scored_splits, training_data
 from m3hg.training.graph import fit_graph, labelled_split, usable_modalities
 from m3hg.utils.files import check_writable, digest, write_text
 from m3hg.utils.hardware import choose_devices
@@ -77,7 +77,7 @@ def sweep(
         configs, notes = _distinct(variants, base, usable_modalities(store), str(study))
         content = store.provenance["content"]
         said = [f"{name} {note}" for name, note in notes.items()]
-        for line in said + describe_training("m3hg", store)["caveats"]:
+        for line in said + training_data(store, score_test=True).caveats:
             monitor.notice(line)
     runs = {
         (name, seed): Run(features.resolve(), content, replace(config, seed=config.seed + seed))

@@ -28,7 +28,7 @@ CHECKPOINT_SECONDS = 60
 
 @dataclass
 class Trainer(Generic[Item]):
-    """AdamW with warm-up, linear decay and averaged weights, keeping the best epoch.
+    """AdamW with warm-up, linear decay and an EMA of the weights, keeping the best epoch.
 
     Every step reseeds, so a run that resumes from `checkpoint` ends as an unbroken one does.
     """
@@ -40,7 +40,7 @@ class Trainer(Generic[Item]):
     validate: Callable[[], float]  # higher is better
     seed: int = 0
     weight_decay: float = 0.01
-    averaging: float = 0.98  # decay of the moving average; 0 turns it off
+    ema_decay: float = 0.98  # 0 turns the EMA off
     start_competes: bool = False  # keep the starting weights unless an epoch beats them
     checkpoint: Path | None = None
     monitor: Monitor = SILENT
@@ -78,7 +78,7 @@ class Trainer(Generic[Item]):
         ]
         self.optimiser = torch.optim.AdamW(groups, weight_decay=self.weight_decay, fused=True)
         self.weights = [p for group in self.optimiser.param_groups for p in group["params"]]
-        self.average = [p.detach().clone() for p in self.weights]
+        self.ema = [p.detach().clone() for p in self.weights]
         self.best = [p.detach().clone() for p in self.weights]
         self.history: History = []
         self.losses: list[float] = []
@@ -106,33 +106,33 @@ class Trainer(Generic[Item]):
         for group, (_, rate) in zip(self.optimiser.param_groups, self.learning_rates, strict=True):
             group["lr"] = rate * min(rising, falling, 1.0)
         self.optimiser.step()
-        # Early on the average forgets quickly, or a short run would keep its random start.
-        decay = min(self.averaging, self.step / (self.step + 9))
-        for average, weight in zip(self.average, self.weights, strict=True):
+        # Early on the EMA forgets quickly, or a short run would keep its random start.
+        decay = min(self.ema_decay, self.step / (self.step + 9))
+        for average, weight in zip(self.ema, self.weights, strict=True):
             average.lerp_(weight.detach(), 1 - decay)
         self.losses.append(float(loss))
 
     def _end_epoch(self, epoch: int) -> None:
         self.module.eval()
-        with torch.no_grad(), self._averaged():
+        with torch.no_grad(), self._using_ema():
             score = self.validate()
         if all(score >= past["score"] for past in self.history):
-            _copy(self.average, into=self.best)
+            _copy(self.ema, into=self.best)
         loss = float(np.mean(self.losses)) if self.losses else 0.0
         self.history.append({"epoch": epoch, "loss": loss, "score": score})
         self.losses = []
 
     @contextmanager
-    def _averaged(self) -> Iterator[None]:
+    def _using_ema(self) -> Iterator[None]:
         current = [p.detach().clone() for p in self.weights]
-        _copy(self.average, into=self.weights)
+        _copy(self.ema, into=self.weights)
         yield
         _copy(current, into=self.weights)
 
     def _save(self, path: Path) -> None:
         tensors = {}
         for index, weight in enumerate(self.weights):
-            kept = {"weight": weight, "average": self.average[index], "best": self.best[index]}
+            kept = {"weight": weight, "average": self.ema[index], "best": self.best[index]}
             for kind, tensor in (kept | self.optimiser.state[weight]).items():
                 tensors[f"{index}.{kind}"] = tensor.detach()
         state = json.dumps([self.step, self.history, self.losses])
@@ -149,7 +149,7 @@ class Trainer(Generic[Item]):
         with saved:
             self.step, self.history, self.losses = json.loads(saved.metadata()["state"])
             indices = range(len(self.weights))
-            kept = {"weight": self.weights, "average": self.average, "best": self.best}
+            kept = {"weight": self.weights, "average": self.ema, "best": self.best}
             for kind, tensors in kept.items():
                 _copy([saved.get_tensor(f"{i}.{kind}") for i in indices], into=tensors)
             moments = ("step", "exp_avg", "exp_avg_sq")

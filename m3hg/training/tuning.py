@@ -1,10 +1,11 @@
-"""Tune a text encoder once, with small heads in place of the graph."""
+"""Tune a text encoder once, with LoRA and small heads in place of the graph."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
-from io import BufferedRandom
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
@@ -12,135 +13,101 @@ from torch import Tensor, nn
 
 from m3hg.conversation import Conversation
 from m3hg.extract.backbone import Backbone
-from m3hg.extract.settings import Tuning
-from m3hg.extract.text import row_states
-from m3hg.extract.tokens import Tokens, pool_turns, tokenise
+from m3hg.extract.request import TextModel
+from m3hg.extract.text import BATCH_TOKENS
+from m3hg.extract.tokens import Tokens, tokenise
 from m3hg.model.adapter import Adapter
 from m3hg.model.batch import Logits, collate
 from m3hg.model.decoding import gather_probabilities, validation_score
 from m3hg.model.heads import TuningHeads
 from m3hg.model.losses import likelihood_loss
-from m3hg.model.segments import UNKNOWN, Segment, cut_segments
-from m3hg.monitor import SILENT, Monitor
+from m3hg.model.segments import Segment, cut_segments
+from m3hg.monitor import Monitor
+from m3hg.training.recipe import Tuning
 from m3hg.training.trainer import Trainer
-from m3hg.utils.batching import balanced, by_length, in_chunks
-from m3hg.utils.hardware import matmul_rate
+from m3hg.utils.batching import by_length, in_chunks
+from m3hg.utils.hardware import halving, matmul_rate
 
-NAMELESS_EVERY = 16  # one conversation in so many hides its speakers, as subtitles do
+if TYPE_CHECKING:
+    from m3hg.training.mix import MixTuner
+
 FEWEST_STEPS = 60  # a small corpus gets more epochs, up to four times as many
-WARM_START_RATE = 0.5  # of the learning rates, when there is an adapter to spoil
+WARM_START_RATE = 0.5  # of the learning rates, so as not to undo what the adapter knows
 LONG_OPERATIONS = 1e13
 USUAL_EFFICIENCY = 0.7  # of the matrix-multiply rate
 
 
 @dataclass
-class Example:
+class TokenisedSegment:
     segment: Segment
     tokens: Tokens
 
-
-@dataclass
-class FrozenStates:
-    """Each row after the frozen layers, which therefore run only once. It waits on disk."""
-
-    backbone: Backbone
-    layer: int
-    file: BufferedRandom
-    offsets: dict[Tensor, int] = field(default_factory=dict)  # a tensor hashes by identity
-
-    def compute(self, rows: Sequence[Tensor], monitor: Monitor) -> None:
-        done, total = 0, sum(map(len, rows))
-        for index, states in row_states(self.backbone, rows, [self.layer]):
-            self.offsets[rows[index]] = self.file.tell()
-            self.file.write(states.cpu().numpy().tobytes())
-            done += len(states)
-            monitor.progress("Frozen layers", done, total)
-
-    def of(self, rows: Sequence[Tensor]) -> list[Tensor]:
-        found = [torch.empty(len(row), self.backbone.width) for row in rows]
-        for row, states in zip(rows, found, strict=True):
-            self.file.seek(self.offsets[row])
-            self.file.readinto(states.numpy().data)
-        return found
+    def __len__(self) -> int:
+        return len(self.tokens)
 
 
-def tune(
-    backbone: Backbone,
-    train: Sequence[Conversation],
-    valid: Sequence[Conversation],
-    recipe: Tuning,
-    scratch: BufferedRandom,
-    start: Adapter | None = None,
-    checkpoint: Path | None = None,
-    monitor: Monitor = SILENT,
-) -> Adapter:
-    """Train an adapter on `train`, going on from `start`, and keep the best epoch on `valid`."""
+Batch = Sequence[TokenisedSegment]
+
+
+def tune(mix: "MixTuner", start: TextModel, device: str, checkpoint: Path) -> Adapter:
+    """Train an adapter, from `start`'s if it has one, and keep the best epoch on valid."""
+    recipe, monitor = mix.recipe, mix.monitor
+    backbone = Backbone(start.source.folder(monitor), torch.device(device))
+    warm = Adapter.from_bytes(start.adapter) if start.adapter else None
     torch.manual_seed(recipe.seed)
-    frozen, top, rank = (start.frozen, start.top, start.rank) if start else reach(backbone, recipe)
+    frozen, top, rank = (warm.frozen, warm.top, warm.rank) if warm else _reach(backbone, recipe)
     backbone.adapt(frozen, top, rank)
-    heads = (start.heads if start else TuningHeads(backbone.width)).to(backbone.device)
-    if start:
-        backbone.adapter.load_state_dict(start.updates)
-    training = _examples(backbone, train, hide_speakers=True)
-    validation = _examples(backbone, valid, hide_speakers=False)
-    epochs = _plan(training, train, recipe, fewest_steps=0 if start else FEWEST_STEPS)
-    tokens = sum(len(e.tokens) for epoch in epochs for batch in epoch for e in batch)
-    warn_if_long(backbone, tokens, tuned=top - frozen, monitor=monitor)
-    lower = FrozenStates(backbone, frozen, scratch)
-    if frozen:
-        lower.compute([row for e in training + validation for row in e.tokens.rows], monitor)
+    heads = (warm.heads if warm else TuningHeads(backbone.width)).to(backbone.device)
+    if warm:
+        backbone.adapter.load_state_dict(warm.updates)
+    epochs = _plan(backbone, mix, fewest_steps=0 if warm else FEWEST_STEPS)
+    validation = _tokenised(backbone, mix.valid)
+    tokens = sum(len(example) for epoch in epochs for batch in epoch for example in batch)
+    warn_if_long(backbone, tokens, monitor)
 
-    def pooled(batch: Sequence[Example]) -> Tensor:
-        rows = [row for example in batch for row in example.tokens.rows]
-        states = backbone.states(rows, [top], (frozen, lower.of(rows)) if frozen else None)
-        parts = states.split([len(example.tokens) for example in batch])
-        return torch.cat([pool_turns(s, e.tokens) for s, e in zip(parts, batch, strict=True)])
-
-    def loss(batch: Sequence[Example]) -> Tensor:
+    def loss(batch: Batch) -> Tensor:
         turns, labels = collate([e.segment for e in batch], backbone.device, True)
-        return likelihood_loss(heads(pooled(batch), turns), labels)
+        return likelihood_loss(heads(_turn_vectors(backbone, top, batch), turns), labels)
 
-    def logits(batch: Sequence[Example]) -> Logits:
-        return heads(pooled(batch), collate([e.segment for e in batch], backbone.device)[0])
+    def logits(batch: Batch) -> list[Logits]:
+        turns, _ = collate([e.segment for e in batch], backbone.device)
+        return [heads(_turn_vectors(backbone, top, batch), turns)]
 
     def validate() -> float:
-        batches = in_chunks(validation, 1 if backbone.device.type == "cpu" else 16)
+        batches = in_chunks(validation, max(1, BATCH_TOKENS[backbone.device.type] // 1024))
+        found = [part for batch in batches for part in halving(logits, batch)]
         segments = [example.segment for example in validation]
-        return validation_score(valid, gather_probabilities(segments, [*map(logits, batches)]))
+        return validation_score(mix.valid, gather_probabilities(segments, found))
 
-    if not start:
+    if not warm:
         with torch.no_grad():
-            heads.standardise.measure(torch.cat([pooled(batch) for batch in epochs[0][:8]]))
-    care = WARM_START_RATE if start else 1.0
+            sample = [_turn_vectors(backbone, top, [e]) for batch in epochs[0][:8] for e in batch]
+        heads.standardise.measure(torch.cat(sample))
+    scale = WARM_START_RATE if warm else 1.0
     history = Trainer(
         "Tuning",
         nn.ModuleList([backbone, heads]),
         [
-            (backbone.adapter, care * recipe.learning_rate),
-            (heads, care * recipe.head_learning_rate),
+            (backbone.adapter, scale * recipe.learning_rate),
+            (heads, scale * recipe.head_learning_rate),
         ],
         loss,
         validate,
         seed=recipe.seed,
-        start_competes=start is not None,
+        start_competes=warm is not None,
         checkpoint=checkpoint,
         monitor=monitor,
     ).run(epochs)
-    record = {"recipe": asdict(recipe), "history": history, "start": start and start.record}
+    record = {"recipe": asdict(recipe), "history": history, "start": warm and warm.record}
     return Adapter(frozen, top, rank, backbone.adapter.state_dict(), heads, record)
 
 
-def reach(backbone: Backbone, recipe: Tuning) -> tuple[int, int, int]:
-    """The last frozen layer, the last tuned one, and the rank."""
-    top = max(1, round(backbone.depth * recipe.kept_share))
-    return max(0, top - max(1, round(backbone.depth * recipe.tuned_share))), top, recipe.rank
-
-
-def warn_if_long(backbone: Backbone, tokens: int, tuned: int, monitor: Monitor) -> None:
+def warn_if_long(backbone: Backbone, tokens: int, monitor: Monitor) -> None:
     if backbone.device.type != "cpu":
         return
-    # A weight costs two operations a token forwards and two backwards.
-    operations = 4 * tokens * tuned * sum(p.numel() for p in backbone.layers[0].parameters())
+    # A weight costs two operations a token forwards and, in an adapted layer, two backwards.
+    layers = max(map(int, backbone.adapter)) + len(backbone.adapter)
+    operations = 2 * tokens * layers * sum(p.numel() for p in backbone.layers[0].parameters())
     if operations > LONG_OPERATIONS:
         minutes = operations / (USUAL_EFFICIENCY * matmul_rate(backbone.device)) / 60
         monitor.notice(
@@ -149,32 +116,42 @@ def warn_if_long(backbone: Backbone, tokens: int, tuned: int, monitor: Monitor) 
         )
 
 
-def _examples(
-    backbone: Backbone, conversations: Sequence[Conversation], hide_speakers: bool
-) -> list[Example]:
+def _reach(backbone: Backbone, recipe: Tuning) -> tuple[int, int, int]:
+    """The last frozen layer, the last adapted one, and the rank."""
+    top = max(1, round(backbone.depth * recipe.kept_share))
+    return max(0, top - max(1, round(backbone.depth * recipe.tuned_share))), top, recipe.rank
+
+
+def _turn_vectors(backbone: Backbone, layer: int, batch: Batch) -> Tensor:
+    """[turns in all, width]"""
+    ids = [row.ids for example in batch for row in example.tokens.rows]
+    states = iter(backbone.hidden_states(ids, [layer])[:, 0].split([len(row) for row in ids]))
+    vectors = []
+    for example in batch:
+        means = torch.zeros(example.tokens.turn_count, backbone.width, device=backbone.device)
+        for row in example.tokens.rows:
+            row.turns.add(next(states), into=means)
+        vectors.append(means)
+    return torch.cat(vectors)
+
+
+def _tokenised(backbone: Backbone, conversations: Sequence[Conversation]) -> list[TokenisedSegment]:
     examples = []
-    for number, segment in enumerate(cut_segments(conversations), start=1):
+    for segment in cut_segments(conversations):
         conversation = conversations[segment.conversation]
-        utterances = [conversation.utterances[i] for i in segment.window.seen]
-        if hide_speakers and number % NAMELESS_EVERY == 0:
-            utterances = [replace(u, speaker="") for u in utterances]
-            segment = replace(segment, speakers=np.full(len(segment), UNKNOWN))
-        part = replace(conversation, utterances=utterances)
-        examples.append(Example(segment, tokenise(part, backbone.tokenizer, backbone.max_tokens)))
+        turns = [conversation.utterances[i] for i in segment.window.seen]
+        part = replace(conversation, utterances=turns)
+        tokens = tokenise(part, backbone.tokenizer, backbone.max_tokens)
+        examples.append(TokenisedSegment(segment, tokens))
     return examples
 
 
-def _plan(
-    examples: list[Example],
-    conversations: Sequence[Conversation],
-    recipe: Tuning,
-    fewest_steps: int,
-) -> list[list[list[Example]]]:
-    random = np.random.default_rng(recipe.seed)
-    examples = balanced(examples, lambda e: conversations[e.segment.conversation].corpus)
-    steps = sum(len(e.tokens) for e in examples) / recipe.tokens_per_step
-    count = min(max(recipe.epochs, math.ceil(fewest_steps / steps)), 4 * recipe.epochs)
-    return [
-        by_length(examples, lambda e: len(e.tokens), recipe.tokens_per_step, random)
-        for _ in range(count)
-    ]
+def _plan(backbone: Backbone, mix: "MixTuner", fewest_steps: int) -> list[Sequence[Batch]]:
+    recipe, random = mix.recipe, np.random.default_rng(mix.recipe.seed)
+    epochs: list[Sequence[Batch]] = []
+    for conversations in islice(mix.epochs(), 4 * recipe.epochs):
+        examples = _tokenised(backbone, conversations)
+        epochs.append(by_length(examples, len, recipe.tokens_per_step, random))
+        if len(epochs) >= recipe.epochs and sum(map(len, epochs)) >= fewest_steps:
+            break
+    return epochs

@@ -15,6 +15,8 @@ from m3hg.extract import run as extraction
 from m3hg.extract.run import Request, extract
 from m3hg.store import Store
 from m3hg.store.writer import writing
+from m3hg.training.mix import MixTuner
+from m3hg.training.recipe import Tuning
 
 
 class Counting:
@@ -161,18 +163,32 @@ def test_tuning_is_redone_only_for_changed_training_labels(
     def refuse(*_):
         raise InterruptedError
 
+    def again(frozen=False):
+        tuner = None if frozen else MixTuner(conversations, Tuning())
+        return extract(conversations, path, Request(encoders={"t": str(tiny_encoder)}, tuner=tuner))
+
     monkeypatch.setattr("m3hg.training.tuning.tune", refuse)
-    path, request = (
-        shutil.copy(store, tmp_path / "s.h5"),
-        Request(encoders={"t": str(tiny_encoder)}),
-    )
+    path = shutil.copy(store, tmp_path / "s.h5")
     with Store(store) as opened:
         conversations, adapter = opened.conversations, opened.adapter
     conversations[-1].utterances[0].emotion = "fear"  # in the test split
-    extract(conversations, path, replace(request, frozen=True))
-    with Store(extract(conversations, path, request)) as opened:
+    again(frozen=True)
+    with Store(again()) as opened:
         assert opened.adapter == adapter
     assert matrices(path) == matrices(store)
     conversations[0].utterances[0].emotion = "fear"
     with pytest.raises(InterruptedError):
-        extract(conversations, path, request)
+        again()
+
+
+def test_another_corpus_replaces_a_store_only_on_request(encoders, sample, tmp_path):
+    path, text = tmp_path / "s.h5", replace(REQUEST, modalities="t")
+    before = extract(sample[:6], path, text).read_bytes()
+    same_ids = [replace(new, id=old.id) for old, new in zip(sample[:6], sample[6:], strict=False)]
+    for other in (same_ids, sample[:2]):
+        with pytest.raises(M3hgError, match=r"s\.h5: it holds \d other conversations.*--overwrite"):
+            extract(other, path, text)
+    assert path.read_bytes() == before
+    extract([replace(c, corpus="renamed") for c in sample[1:9]], path, text)
+    with Store(extract(sample[20:22], path, replace(text, overwrite=True))) as store:
+        assert store.conversations == sample[20:22]

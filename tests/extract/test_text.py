@@ -1,4 +1,6 @@
 import shutil
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -47,11 +49,28 @@ def test_features_are_token_means_of_the_stock_model(encoder):
     np.testing.assert_allclose(padded, expected, atol=1e-5)
 
 
-def test_cached_lower_layers_give_the_same_states(encoder):
-    backbone = encoder.backbone
-    rows = [torch.arange(5, 14), torch.arange(20, 24)]
-    lower = backbone.states(rows, [2])[:, 0].split([9, 4])
-    torch.testing.assert_close(backbone.states(rows, [4], (2, lower)), backbone.states(rows, [4]))
+def test_threads_that_share_an_encoder_get_their_own_features(encoder):
+    talks = [talk(("Ada", "tea " * n), ("Ben", "no " * (20 - n))) for n in range(1, 20)] * 4
+
+    def encode(conversation):
+        return encoder.encode([conversation], words=False)["t"][0]
+
+    with ThreadPoolExecutor(8) as threads:
+        together = list(threads.map(encode, talks))
+    np.testing.assert_allclose(together, [*map(encode, talks)], atol=1e-5)
+
+
+def test_token_states_are_pooled_batch_by_batch(encoder, monkeypatch):
+    alive, most, real = weakref.WeakSet(), [], encoder.backbone.hidden_states
+
+    def watched(*arguments):
+        most.append(len(alive))
+        alive.add(states := real(*arguments))
+        return states
+
+    monkeypatch.setattr(encoder.backbone, "hidden_states", watched)
+    encoder.encode([talk(*[("Ada", "tea " * 50)] * 60)], words=True)
+    assert len(most) > 10 and max(most) <= 1
 
 
 def test_names_do_not_matter_but_who_speaks_does(encoder):
@@ -71,19 +90,22 @@ def test_a_crowd_reuses_the_letter_unused_for_longest():
 def test_no_word_of_overlong_text_is_dropped(encoder):
     conversation = talk(("Ada", "tea " * 300), ("Ben", ""), ("Ada", "[SEP] end"))
     tokens = tokenise(conversation, encoder.backbone.tokenizer, encoder.backbone.max_tokens)
-    assert max(map(len, tokens.rows)) == 128
-    assert set(tokens.word.tolist()) == {-1, *range(304)}
+    assert max(len(row.ids) for row in tokens.rows) == 128
+    means = torch.zeros(304, 1)
+    for row in tokens.rows:
+        row.words.add(torch.ones(len(row.ids), 1), into=means)
+    torch.testing.assert_close(means, torch.ones(304, 1))
     features = encoder.encode([conversation], words=True)
     assert features["t"][0].any(axis=1).all() and features["words"][0].any(axis=1).all()
 
 
 def test_bfloat16_agrees_with_float32_and_trains(encoder, tiny_encoder, monkeypatch):
     rows = [torch.arange(5, 30), torch.arange(30, 40)]
-    exact = encoder.backbone.states(rows, [4])
+    exact = encoder.backbone.hidden_states(rows, [4])
     compute_in(torch.bfloat16, monkeypatch)
     backbone = Backbone(tiny_encoder, CPU)
     backbone.adapt(2, 4, rank=2)
-    states = backbone.states(rows, [4], (2, backbone.states(rows, [2])[:, 0].split([25, 10])))
+    states = backbone.hidden_states(rows, [4])
     assert torch.cosine_similarity(states, exact, dim=2).min() > 0.995
     states[..., 0].sum().backward()
     assert backbone.adapter["3"][0].up.grad.any()
@@ -91,14 +113,14 @@ def test_bfloat16_agrees_with_float32_and_trains(encoder, tiny_encoder, monkeypa
 
 def test_a_merged_adapter_gives_the_same_states(tiny_encoder):
     backbone, rows = Backbone(tiny_encoder, CPU), [torch.arange(5, 30)]
-    plain = backbone.states(rows, [4])
+    plain = backbone.hidden_states(rows, [4])
     backbone.adapt(1, 3, rank=2)
     for weight in backbone.adapter.parameters():
         torch.nn.init.normal_(weight, std=0.1)
-    adapted = backbone.states(rows, [4])
+    adapted = backbone.hidden_states(rows, [4])
     backbone.merge_adapter()
     assert not torch.allclose(adapted, plain, atol=0.01)
-    torch.testing.assert_close(backbone.states(rows, [4]), adapted, atol=1e-4, rtol=0)
+    torch.testing.assert_close(backbone.hidden_states(rows, [4]), adapted, atol=1e-4, rtol=0)
 
 
 def other_model(kind, tiny_encoder, folder):
@@ -117,9 +139,8 @@ def other_model(kind, tiny_encoder, folder):
 def test_other_families_give_their_own_states(kind, tiny_encoder, tmp_path):
     model = other_model(kind, tiny_encoder, tmp_path)
     backbone, rows = Backbone(tmp_path, CPU), [torch.arange(5, 25), torch.arange(8, 12)]
-    lower = backbone.states(rows, [1])[:, 0].split([20, 4])
     expected = model(rows[1][None], output_hidden_states=True).hidden_states[3][0]
-    torch.testing.assert_close(backbone.states(rows, [3], (1, lower))[20:, 0], expected)
+    torch.testing.assert_close(backbone.hidden_states(rows, [3])[20:, 0], expected)
 
 
 def test_what_is_no_whole_encoder_is_refused(tiny_encoder, tmp_path):
@@ -130,4 +151,13 @@ def test_what_is_no_whole_encoder_is_refused(tiny_encoder, tmp_path):
     del model.encoder.layer[3]
     model.save_pretrained(tmp_path)
     with pytest.raises(M3hgError, match=r"weights lack encoder\.layer\.3"):
+        Backbone(tmp_path, CPU)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_an_encoder_with_no_vocabulary_is_refused(kind, tiny_encoder, tmp_path):
+    other_model(kind, tiny_encoder, tmp_path)
+    for file in tmp_path.glob("tokenizer*"):
+        file.unlink()
+    with pytest.raises(M3hgError, match="no vocabulary"):
         Backbone(tmp_path, CPU)

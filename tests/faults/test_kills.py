@@ -63,7 +63,7 @@ def kill(contents, tmp_path_factory):
     def in_use(folder):
         if (folder / "m").exists():
             model = ModelFolder(folder / "m")
-            return [*map(model.read, model.about["checksums"])], model.scores
+            return [*map(model.read, model.config.checksums)], model.scores
         return contents(folder, "s.h5")
 
     def kill(stage, name, moment):

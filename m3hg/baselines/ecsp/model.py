@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import safetensors.torch
 import torch
@@ -189,14 +189,16 @@ class Ecsp:
     classifier: EmotionClassifier
     reader: Reader
     threshold: float = 0.5
+    monitor: Monitor = SILENT
 
     @classmethod
-    def load(cls, folder: ModelFolder, device: torch.device) -> "Ecsp":
-        config, encoders = EcspConfig(**folder.about["config"]), folder.about["encoders"]
+    def load(cls, folder: ModelFolder, device: torch.device, monitor: Monitor = SILENT) -> Self:
+        config, encoders = EcspConfig(**folder.config.settings), folder.config.encoders
         model = cls(
             EmotionClassifier(EncoderSource.of(encoders["classifier"]), config, device),
             Reader(EncoderSource.of(encoders["reader"]), config, device),
-            folder.about["threshold"],
+            folder.config.threshold,
+            monitor,
         )
         tensors = safetensors.torch.load(folder.read(WEIGHTS))
         for name, part in model.parts().items():
@@ -209,18 +211,19 @@ class Ecsp:
         )
 
     def predict(
-        self,
-        conversations: Sequence[Conversation],
-        threshold: float | None = None,
-        monitor: Monitor = SILENT,
+        self, conversations: Sequence[Conversation], threshold: float | None = None
     ) -> list[Conversation]:
-        predicted = [replace(c.without_labels(), causes_labelled=True) for c in conversations]
+        blank = (conversation.without_labels() for conversation in conversations)
+        predicted = [replace(c, causes_labelled=True, modalities=["t"]) for c in blank]
+        monitor = self.monitor
         emotions = self.classifier.logits(self.classifier.rows(predicted), "Emotions", monitor)
         for utterance, logits in zip(
             (u for c in predicted for u in c.utterances), emotions, strict=True
         ):
             utterance.emotion = EMOTIONS[int(logits.argmax())]
-            utterance.emotion_probability = float(logits.softmax(dim=0).max())
+            probabilities = logits.softmax(dim=0).tolist()
+            utterance.emotion_probability = max(probabilities)
+            utterance.emotion_probabilities = dict(zip(EMOTIONS, probabilities, strict=True))
         asked = candidates(predicted)
         cut = self.threshold if threshold is None else threshold
         for (conversation, emotional, context), (span, probability) in zip(

@@ -23,81 +23,55 @@ from m3hg.baselines.ecsp.model import (
 from m3hg.conversation import EMOTIONS, Conversation
 from m3hg.errors import M3hgError
 from m3hg.extract.sources import EncoderSource
-from m3hg.inference import folder
+from m3hg.inference.folder import WEIGHTS
 from m3hg.metrics import evaluate, six_avg_by_threshold
 from m3hg.metrics.spans import trimmed
 from m3hg.model.decoding import above
 from m3hg.model.losses import focal_loss
 from m3hg.monitor import SILENT, Monitor
 from m3hg.store import Store
-from m3hg.training.fit import describe_training, save, scored_splits
-from m3hg.training.graph import labelled_split
+from m3hg.training.fit import training_data
 from m3hg.training.trainer import History, Trainer
 from m3hg.training.tuning import warn_if_long
 from m3hg.utils.batching import by_length
 from m3hg.utils.files import digest
-from m3hg.utils.hardware import choose_device
 
 EMPTY = (0, 0)
 
 
 def fit_ecsp(
     features: Path,
-    out: Path | None,
-    config: EcspConfig,
-    classifier: str,
-    reader: str,
-    gpu: int | None = None,
-    score_test: bool = True,
-    monitor: Monitor = SILENT,
-) -> Path:
-    with folder.reserving(out, f"{features.stem}-ecsp") as out:
-        _fit(features, out, config, classifier, reader, gpu, score_test, monitor)
-    return out
-
-
-def _fit(
-    features: Path,
     out: Path,
     config: EcspConfig,
-    classifier: str,
-    reader: str,
-    gpu: int | None,
-    score_test: bool,
-    monitor: Monitor,
+    sources: dict[str, EncoderSource],
+    device: torch.device,
+    score_test: bool = True,
+    monitor: Monitor = SILENT,
 ) -> None:
+    """Train the "classifier" and the "reader" of `sources`, and save them in `out`."""
     with Store(features) as store:
-        train, valid = (labelled_split(store, name).conversations for name in ("train", "valid"))
-        splits = {
-            name: part.conversations for name, part in scored_splits(store, score_test).items()
-        }
-        about, content = describe_training("ecsp", store), store.provenance["content"]
+        data = training_data(store, score_test, uses_adapter=False)
+        content = store.provenance["content"]
+    train, splits = data.train, data.scored
     if not any(t.span for c in train for t in c.triplets):
         raise M3hgError(f"{features}: it has no cause spans. Extract with `--dataset semeval`.")
-    if config.negatives is not None:
-        about["caveats"].append(
-            f"ECSP trained on a sample of the negatives, {config.negatives:g} for each positive."
-        )
-    device = choose_device(gpu, monitor)
-    sources = {
-        "classifier": EncoderSource.find(classifier, monitor),
-        "reader": EncoderSource.find(reader, monitor),
-    }
     for source in sources.values():
         source.folder(monitor)
     torch.manual_seed(config.seed)
     model = Ecsp(
         EmotionClassifier(sources["classifier"], config, device),
         Reader(sources["reader"], config, device),
+        monitor=monitor,
     )
     work = out.with_name(f".{out.name}.work")
-    key = digest(content, asdict(config), sources)
+    encoders = {part: source.record() for part, source in sources.items()}
+    key = digest(content, asdict(config), encoders)
     history = {
         "classifier": _train(
             "Emotion classifier",
             model.classifier,
             emotion_rows(model.classifier, train),
-            emotion_rows(model.classifier, valid),
+            emotion_rows(model.classifier, splits["valid"]),
             lambda logits: (int(logits.argmax()),),
             work / f"classifier-{key}.safetensors",
             monitor,
@@ -106,27 +80,35 @@ def _fit(
             "Reader",
             model.reader,
             reader_rows(model.reader, train, config),
-            reader_rows(model.reader, valid, config),
+            reader_rows(model.reader, splits["valid"], config),
             lambda logits: answer[:2] if (answer := best_answer(logits))[2] >= 0.5 else EMPTY,
             work / f"reader-{key}.safetensors",
             monitor,
         ),
     }
-    answers = {name: model.predict(gold, 0.0, monitor) for name, gold in splits.items()}
+    answers = {name: model.predict(gold, 0.0) for name, gold in splits.items()}
+    notes = []
     if config.negatives is not None:
         model.threshold = corrected_threshold(splits["valid"], answers["valid"])
+        notes = [
+            f"ECSP trained on a sample of the negatives, {config.negatives:g} for each positive."
+        ]
     scores = {
         name: evaluate(gold, [above(c, model.threshold) for c in answers[name]])
         for name, gold in splits.items()
     }
-    about |= {
-        "encoders": {part: source.record() for part, source in sources.items()},
-        "config": asdict(config),
-        "threshold": model.threshold,
-        "spans": True,
-    }
     weights = safetensors.torch.save({k: t.cpu() for k, t in model.parts().state_dict().items()})
-    save(out, about, {folder.WEIGHTS: weights}, {"scores": scores, "history": history})
+    data.save_model(
+        out,
+        {WEIGHTS: weights},
+        {"scores": scores, "history": history},
+        notes,
+        kind="ecsp",
+        encoders=encoders,
+        settings=asdict(config),
+        threshold=model.threshold,
+        spans=True,
+    )
     shutil.rmtree(work, ignore_errors=True)
 
 
@@ -191,7 +173,7 @@ def _train(
     random = np.random.default_rng(config.seed)
     epochs = [by_length(train, len, config.tokens_per_step, random) for _ in range(config.epochs)]
     tokens = config.epochs * sum(map(len, train))
-    warn_if_long(model.backbone, tokens, len(model.backbone.adapter), monitor)
+    warn_if_long(model.backbone, tokens, monitor)
     rates = [(model.trained(), config.learning_rate)]
     trainer = Trainer(task, model, rates, loss, accuracy, config.seed)
     return replace(trainer, checkpoint=checkpoint, monitor=monitor).run(epochs)
