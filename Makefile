@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 DATA ?= ../shared/data
+STORES ?= store
 BIN = $(VENV)/bin
 
 .PHONY: demo test lint ready-en ready-zh
@@ -17,14 +18,17 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Rebuild a pretrained model. DATA holds the folders ecf/, mecad/ and semeval/ (see docs/inputs.md).
+# Rebuild a pretrained model. DATA holds a folder for each corpus (see docs/inputs.md).
 ready-en: $(VENV)/.installed
-	$(BIN)/m3hg extract --dataset ecf --data $(DATA) --spans $(DATA)/semeval/Subtask_1_train.json
-	$(BIN)/m3hg fit --features store/ecf.h5 --out m3hg/pretrained/en
+	$(BIN)/m3hg extract --dataset ecf --dataset reccon --dataset written-support \
+	  --dataset written-talk --dataset goemotions --dataset service --data $(DATA) \
+	  --spans $(DATA)/semeval/Subtask_1_train.json --tuning recipes/en.toml --restyle bare \
+	  --out $(STORES)/en.h5
+	$(BIN)/m3hg fit --features $(STORES)/en.h5 --out m3hg/pretrained/en --overwrite
 
 ready-zh: $(VENV)/.installed
-	$(BIN)/m3hg extract --dataset mecad --dataset ecf --data $(DATA) --epochs 1
-	$(BIN)/m3hg fit --features store/mecad+ecf.h5 --out m3hg/pretrained/zh
+	$(BIN)/m3hg extract --dataset mecad --dataset ecf --data $(DATA) --epochs 1 --out $(STORES)/zh.h5
+	$(BIN)/m3hg fit --features $(STORES)/zh.h5 --out m3hg/pretrained/zh --overwrite
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

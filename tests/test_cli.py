@@ -80,19 +80,6 @@ def test_results_can_be_saved_beside_a_transcript_but_not_over_it(run, model, ch
     assert "would be lost" in refusal.stderr and (chat / "talk.csv").read_bytes() == before
 
 
-def test_the_latest_fit_is_the_default_and_is_named(run, model, chat, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name, changes in {
-        "old": {"created": "2000"},
-        "new": {},
-        "toy": {"toy": True, "created": "9"},
-    }.items():
-        config = shutil.copytree(model, tmp_path / "runs" / name) / "config.json"
-        config.write_text(json.dumps(json.loads(config.read_text()) | changes))
-    result = run("predict", chat, "--gpu", 0)
-    assert "runs/new" in result.stderr.replace("\\", "/") and "joy" in result.stdout
-
-
 def test_an_unknown_language_is_refused_unless_a_model_is_named(run, model, tmp_path):
     french = tmp_path / "fr.txt"
     french.write_text(

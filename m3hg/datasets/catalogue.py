@@ -8,7 +8,7 @@ from pathlib import Path
 
 from m3hg.conversation import SPLITS, Conversation
 from m3hg.datasets import folders
-from m3hg.datasets.corpora import download, goemotions, mecad, mecesd, reccon, service
+from m3hg.datasets.corpora import download, goemotions, mecad, mecesd, reccon, service, written
 from m3hg.datasets.corpora.splits import fix_splits, in_split_order
 from m3hg.datasets.reading import existing, plain_errors, read, with_media
 from m3hg.datasets.transcripts import cells
@@ -36,13 +36,16 @@ _TEXT_CORPORA = {
 }
 _WHERE_FROM = "Pass --data with the folder of its files, or leave it out to download them."
 _LOADERS: dict[str, Loader] = {
-    "sample": lambda data, monitor: import_module("m3hg.datasets.corpora.sample").load(monitor)
+    "sample": lambda data, monitor: import_module("m3hg.datasets.corpora.sample").load(monitor),
+    "written-support": lambda data, monitor: written.load("written-support"),
+    "written-talk": lambda data, monitor: written.load("written-talk"),
 }
+_BUILT_IN = (*_PUBLISHED, *_LOADERS)
 
 
 def register_corpus(name: str, loader: Loader) -> None:
     """Make `loader(data, monitor)` the corpus called `name`. `data` is `--data`, or None."""
-    if name.lower() in (*_PUBLISHED, "sample"):
+    if name.lower() in _BUILT_IN:
         raise M3hgError(f"{name!r} is a built-in corpus. Register yours under another name.")
     _LOADERS[name.lower()] = loader
 

@@ -34,6 +34,15 @@ CREDITS = {
         "GoEmotions (Demszky et al. 2020): English Reddit comments with emotions, and no causes",
         "Apache-2.0",
     ),
+    "written-support": Credit(
+        "Customer support in English, written for m3hg by a language model and model-labelled",
+        "MIT",
+    ),
+    "written-talk": Credit(
+        "Long talks, chats and meetings in English, written for m3hg by a language model and "
+        "model-labelled",
+        "MIT",
+    ),
     "service": Credit(
         "Schema-Guided Dialogue (Rastogi et al. 2020), as selected by Sun et al. 2021: "
         "English booking chats, with no emotion labels",

@@ -63,7 +63,7 @@ def with_spans(
     by_id = {str(donor.id): donor for donor in donors}
     joined, differing = [], []
     for conversation in conversations:
-        donor = by_id.get(str(conversation.id))
+        donor = by_id.get(str(conversation.id)) if conversation.causes_labelled else None
         if donor and _words(donor) != _words(conversation):
             differing.append(conversation.id)
             donor = None
