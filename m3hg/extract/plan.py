@@ -39,7 +39,7 @@ def media_entries(
     """
     kept: dict[tuple[Any, ...], tuple[Clip | None, str]] = {}
     if old and old.provenance["encoders"].get(modality) == encoder:
-        keys = iter(old.file[modality]["keys"].asstr()[:])
+        keys = iter(old.columns[modality].keys)
         kept = {
             (c.corpus, str(c.id), u.turn): (u.clip, next(keys))
             for c in old.conversations

@@ -5,6 +5,7 @@ word. It is filled by *entries*: runs of rows, each named by a hash of all that 
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 from m3hg.conversation import Clip, Conversation, Span, Triplet, Utterance
 
 FORMAT = "m3hg-store"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 WORDS = "words"
 NO_KEY = ""  # an entry that nobody needs to compute, such as a turn with no clip
 DTYPES: dict[str, Any] = {"t": np.float16, WORDS: np.float16, "a": np.float32, "v": np.float32}
@@ -36,6 +37,10 @@ class Entry(NamedTuple):
     retry: bool = False
 
 
+def first_rows(sizes: Sequence[int]) -> np.ndarray:
+    return np.cumsum([0, *sizes])[:-1]
+
+
 def conversation_to_json(conversation: Conversation) -> str:
     record = vars(conversation) | {
         "utterances": [
@@ -45,7 +50,7 @@ def conversation_to_json(conversation: Conversation) -> str:
         "triplets": [vars(triplet) for triplet in conversation.triplets],
     }
     for name in ("file", "problem", "modalities"):  # of a reading or an answer, not of the data
-        record.pop(name, None)
+        del record[name]
     return json.dumps(record, default=asdict)
 
 

@@ -1,25 +1,29 @@
 """Reading a store. Rows stay on disk until asked for, so it need not fit in memory."""
 
+import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 
 from m3hg.conversation import MODALITIES, Conversation
 from m3hg.errors import M3hgError
-from m3hg.store.layout import FORMAT, FORMAT_VERSION, WORDS, conversation_from_json
+from m3hg.store.columns import read_columns
+from m3hg.store.layout import FORMAT_VERSION, WORDS, conversation_from_json, first_rows
+from m3hg.store.sealing import opening, refusing_damage, verify_seal
+from m3hg.utils.files import digest
 
 
 @dataclass
 class Features:
-    """Conversations and their rows. Matrices are arrays, or HDF5 datasets that slice alike."""
+    """Conversations and their rows. Matrices are arrays, or are on disk and slice alike."""
 
     conversations: list[Conversation]
     values: dict[str, Any]  # [utterances, width] for each modality, and perhaps WORDS
@@ -44,23 +48,6 @@ class Features:
         return np.concatenate([start + np.arange(len(c.utterances)) for start, c in runs])
 
 
-def first_rows(sizes: Sequence[int]) -> np.ndarray:
-    return np.cumsum([0, *sizes])[:-1]
-
-
-class _FiniteRows(h5py.Dataset):
-    """Checked as they are read, so that no pass over a large store is needed."""
-
-    def __getitem__(self, *where: Any, **options: Any) -> np.ndarray:
-        rows = super().__getitem__(*where, **options)
-        if not np.isfinite(rows).all():
-            raise M3hgError(
-                f"{self.file.filename}: {self.name} has features that are not finite numbers. "
-                "Move the store away and run `m3hg extract` again."
-            )
-        return rows
-
-
 class Store:
     """An open store. Use it as a context manager."""
 
@@ -68,81 +55,90 @@ class Store:
         self.path = Path(path)
         if not self.path.is_file():
             raise M3hgError(f"{path}: no such store. Make one with `m3hg extract`.")
-        with self._refusing_damage(), ExitStack() as on_failure:
-            # Stores are replaced, never edited, so readers need no lock.
-            self.file = on_failure.enter_context(h5py.File(path, "r", locking=False))
-            about = self.file.attrs
-            if str(about.get("format")) != FORMAT:
+        with refusing_damage(self.path), ExitStack() as stack:
+            self._file = stack.enter_context(opening(self.path))
+            about = self._file.attrs
+            if not {"format", "format_version", "provenance"} <= about.keys():
                 raise M3hgError(
                     f"{path}: not an m3hg store. Name a file that `m3hg extract` wrote."
                 )
-            if (version := about["format_version"]) > FORMAT_VERSION:
+            self.version = int(about["format_version"])
+            if self.version > FORMAT_VERSION:
                 raise M3hgError(
-                    f"{path}: written by a newer m3hg (format {version}). Upgrade m3hg."
+                    f"{path}: written by a newer m3hg (format {self.version}). Upgrade m3hg."
                 )
+            if self.version != 1:
+                verify_seal(self.path, self._file)
             self.provenance: dict[str, Any] = json.loads(about["provenance"])
-            self.file.visit(lambda _: None)  # HDF5 notices a short file, but not a blank end
-            on_failure.pop_all()
+            self.columns = read_columns(self.path, self._file)
+            self._records = self._file["conversations"].asstr()[:].tolist()
+            if self.version == 1:
+                self._verify_format_1()
+            self.close = stack.pop_all().close
 
-    @contextmanager
-    def _refusing_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except PermissionError:
-            raise M3hgError(f"{self.path}: you may not read it. Check its permissions.") from None
-        except (OSError, KeyError, RuntimeError, ValueError) as error:  # h5py raises all of these
-            raise M3hgError(
-                f"{self.path}: not a store, or cut short or damaged. "
-                "Copy it again, or move it away and run `m3hg extract` again."
-            ) from error
+    def _verify_format_1(self) -> None:
+        """It has no checksums, but the hashes that name its content cover all but the features."""
+        self._file.visit(lambda _: None)  # HDF5 notices a short file, but not a blank end
+        columns = self.columns.items()
+        content = digest(
+            {name: self.provenance[name] for name in ("encoders", "text_choice", "languages")},
+            self._records,
+            {name: list(zip(c.keys, c.sizes, strict=True)) for name, c in columns},
+            *sorted({key for _, c in columns for key in compress(c.keys, c.retry)}),
+        )
+        adapter = self.adapter and hashlib.sha256(self.adapter).hexdigest()[:32]
+        tuned = self.provenance["encoders"].get("t", {}).get("adapter")
+        if (content, adapter) != (self.provenance["content"], tuned):
+            raise ValueError("its content has changed")
 
     def __enter__(self) -> "Store":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.file.close()
+        self.close()
+
+    def verify(self) -> None:
+        """Read every feature, so that damage shows now and not in an hour."""
+        for column in self.columns.values():
+            column.values.verify()
 
     @cached_property
     def conversations(self) -> list[Conversation]:
-        with self._refusing_damage():
-            return [conversation_from_json(record) for record in self.file["conversations"][:]]
+        return [conversation_from_json(record) for record in self._records]
 
-    @property
+    @cached_property
     def adapter(self) -> bytes | None:
         """The tuned text adapter, as a safetensors file."""
-        return self.file["adapter"][:].tobytes() if "adapter" in self.file else None
+        return self._file["adapter"][:].tobytes() if "adapter" in self._file else None
 
     @cached_property
     def features(self) -> Features:
-        columns = {name: self.file[name] for name in (*MODALITIES, WORDS) if name in self.file}
         features = Features(
             self.conversations,
-            values={
-                name: _FiniteRows(column["values"].id, readonly=True)
-                for name, column in columns.items()
-            },
-            present={m: columns[m]["present"][:] for m in MODALITIES if m in columns},
+            values={name: column.values for name, column in self.columns.items()},
+            present={m: self.columns[m].present for m in MODALITIES if m in self.columns},
             starts=first_rows([len(c.utterances) for c in self.conversations]),
         )
-        if WORDS in columns:
-            features.word_starts = first_rows(columns[WORDS]["sizes"][:])
+        if WORDS in self.columns:
+            features.word_starts = self.columns[WORDS].starts
         return features
 
     def counts(self) -> dict[str, int]:
         """The number of utterances with real features, for each modality."""
         return {
-            m: int(self.file[m]["present"][:].sum()) if m in self.file else 0 for m in MODALITIES
+            m: int(self.columns[m].present.sum()) if m in self.columns else 0 for m in MODALITIES
         }
 
     def problems(self) -> list[str]:
         """One line for each clip that was masked or looked wrong."""
-        lines = (p for m in "av" if m in self.file for p in self.file[m]["problems"].asstr()[:])
+        lines = (line for column in self.columns.values() for line in column.problems)
         return list(dict.fromkeys(filter(None, lines)))
 
     def describe(self) -> dict[str, Any]:
+        self.verify()
         return {
             "kind": "store",
-            "format_version": int(self.file.attrs["format_version"]),
+            "format_version": self.version,
             "conversations": len(self.conversations),
             "utterances": sum(len(c.utterances) for c in self.conversations),
             "modalities": self.counts(),

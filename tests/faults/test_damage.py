@@ -32,6 +32,27 @@ def test_word_features_that_are_not_numbers_give_no_spans(run, store, model, tmp
     assert "s.h5: /words/values has features that are not finite" in said
 
 
+@pytest.mark.parametrize("part", ["t/values", "words/values", "adapter", "labels"])
+@pytest.mark.parametrize("command", ["info", "extract", "fit"])
+def test_a_flipped_bit_stops_every_command(run, store, corpus, tmp_path, command, part):
+    content, path = bytearray(store.read_bytes()), tmp_path / "s.h5"
+    with h5py.File(store) as file:
+        if part == "labels":
+            place = content.index(b'"joy"') + 2
+        else:
+            place = file[part].id.get_offset() + file[part].nbytes - 2
+    content[place] ^= 1
+    path.write_bytes(content)
+    arguments = {
+        "info": [path],
+        "extract": ["--dataset", corpus, "--out", path],
+        "fit": ["--features", path, "--out", tmp_path / "m", "--no-test"],
+    }
+    said = run(command, *arguments[command], exit_code=1).stderr
+    assert "s.h5: " in said and "damaged" in said and said.count("\n") == 1
+    assert path.read_bytes() == content
+
+
 def test_an_encoder_that_is_cut_short_is_named(run, corpus, tiny_encoder, tmp_path):
     cut_short(shutil.copytree(tiny_encoder, tmp_path / "e") / "model.safetensors")
     options = ["--text-encoder", tmp_path / "e", "--out", tmp_path / "s.h5"]
