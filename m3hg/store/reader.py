@@ -84,7 +84,7 @@ class Store:
             {name: self.provenance[name] for name in ("encoders", "text_choice", "languages")},
             self._records,
             {name: list(zip(c.keys, c.sizes, strict=True)) for name, c in columns},
-            *sorted({key for _, c in columns for key in compress(c.keys, c.retry)}),
+            *sorted(key for _, c in columns for key in set(compress(c.keys, c.retry))),
         )
         adapter = self.adapter and hashlib.sha256(self.adapter).hexdigest()[:32]
         tuned = self.provenance["encoders"].get("t", {}).get("adapter")

@@ -20,6 +20,7 @@ from m3hg.store.layout import DTYPES
 
 REMEDY = "Copy it again, or move it away and run `m3hg extract` again."
 Extents = list[tuple[int, int]]  # offsets and sizes, in bytes
+SUPERBLOCK = (0, 48)  # it has its own checksum, and changes while the file is open for writing
 
 
 @contextmanager
@@ -61,7 +62,8 @@ def verify_seal(path: Path, file: h5py.File) -> None:
 def _unsealed(file: h5py.File) -> Extents:
     names = ["seal", *(f"{column}/values" for column in DTYPES if column in file)]
     datasets = (file[name].id for name in names)
-    return sorted((d.get_offset() or 0, d.get_storage_size()) for d in datasets)
+    extents = ((d.get_offset(), d.get_storage_size()) for d in datasets)
+    return [SUPERBLOCK, *sorted(extent for extent in extents if extent[1])]
 
 
 def _checksum(path: Path, skipped: Extents) -> bytes:
