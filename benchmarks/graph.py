@@ -34,6 +34,7 @@ class StockLayer(nn.Module):
 
     def forward(self, x: dict[str, Tensor], edges: dict) -> dict[str, Tensor]:
         fused = self.conv(x, edges)
+        x = {kind: rows for kind, rows in x.items() if fused[kind] is not None}
         nodes = self.first(torch.cat([x[kind] + self.dropout(fused[kind]) for kind in x]))
         nodes = self.second(nodes + self.dropout(self.pffn(nodes)))
         return dict(zip(x, nodes.split([len(rows) for rows in x.values()]), strict=True))
@@ -58,13 +59,16 @@ def training_step(conversations: list[Conversation], width: int, device: torch.d
 
     def ours() -> Tensor:
         built = build_graph(turns.lengths, turns.speakers.numpy(), present, config)
-        nodes, _ = our_layers[0](x, Slots.of(built, 0, device))
-        return our_layers[1](nodes, Slots.of(built, built.blocks["e"].start, device))[0]
+        nodes, slots = x, Slots.of(built, 0, device)
+        for layer in our_layers:
+            nodes, _ = layer(nodes, slots)
+        return our_layers[-1](nodes, Slots.of(built, built.blocks["e"].start, device))[0]
 
     def stock() -> Tensor:
         nodes = dict(zip(graph.blocks, x.split([*map(len, graph.blocks.values())]), strict=True))
         for layer in stock_layers:
             nodes = layer(nodes, edges)
+        nodes = stock_layers[-1](nodes, {p: e for p, e in edges.items() if p[2] in "ec"})
         return torch.cat([nodes["e"], nodes["c"]])
 
     timings = []

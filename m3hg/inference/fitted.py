@@ -1,8 +1,8 @@
 """A fitted stage 2: cached features in, triplets out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.torch
@@ -10,15 +10,15 @@ import torch
 from torch import nn
 
 from m3hg.conversation import MODALITIES, Conversation
+from m3hg.errors import M3hgError
 from m3hg.inference.folder import WEIGHTS, ModelFolder
 from m3hg.model.adapter import Adapter
-from m3hg.model.batch import Logits, collate
+from m3hg.model.batch import Inputs, Logits, collate
 from m3hg.model.config import FitConfig
 from m3hg.model.decoding import decode, gather_probabilities
 from m3hg.model.ensemble import Ensemble
-from m3hg.model.network import Inputs
 from m3hg.model.segments import Segment, cut_segments
-from m3hg.model.spans import SpanHead
+from m3hg.model.spans import SpanHead, questions
 from m3hg.store import Features
 from m3hg.store.layout import WORDS
 from m3hg.utils.batching import in_chunks
@@ -42,6 +42,14 @@ def read_inputs(
     )
 
 
+class Outputs(NamedTuple):
+    """The ensemble's outputs for the turns and pairs of `segments`, in their order."""
+
+    segments: list[Segment]
+    members: dict[str, Logits]
+    modality_weights: torch.Tensor | None
+
+
 @dataclass
 class Fitted:
     config: FitConfig
@@ -53,7 +61,7 @@ class Fitted:
     @classmethod
     def load(cls, folder: ModelFolder, device: torch.device) -> "Fitted":
         saved, adapter = folder.config, folder.adapter
-        config = FitConfig().changed(saved.settings, str(folder.path))
+        config = FitConfig.from_saved(saved.settings, str(folder.path))
         heads = Adapter.from_bytes(adapter).heads if adapter else None
         fitted = cls(config, Ensemble(config, saved.features, heads), device, saved.threshold)
         if saved.spans:
@@ -65,7 +73,8 @@ class Fitted:
 
     def parts(self) -> nn.ModuleDict:
         """What `fit` trains. The tuning heads are kept with the adapter."""
-        parts = nn.ModuleDict({"network": self.ensemble.network, "blend": self.ensemble.blend})
+        network, late_fusion = self.ensemble.network, self.ensemble.late_fusion
+        parts = nn.ModuleDict({"network": network, "blend": late_fusion})  # the file's names
         if self.span_head:
             parts["spans"] = self.span_head
         return parts
@@ -83,37 +92,66 @@ class Fitted:
             {k: t.detach().cpu().contiguous() for k, t in tensors.items()}
         )
 
-    @torch.no_grad()
-    def opinions(
-        self, features: Features, segments: Sequence[Segment]
-    ) -> Iterator[tuple[list[Logits], torch.Tensor]]:
-        """`Ensemble.opinions` for batch after batch of `segments`."""
-
-        def run(batch: Sequence[Segment]) -> list[tuple[list[Logits], torch.Tensor]]:
-            inputs = read_inputs(features, batch, self.config.modalities, self.device)
-            return [self.ensemble.opinions(inputs, collate(batch, self.device)[0])]
-
-        for batch in in_chunks(segments, SEGMENTS_AT_ONCE):
-            yield from halving(run, batch)
-
-    def predict(self, features: Features, threshold: float | None = None) -> list[Conversation]:
+    def predict(
+        self, features: Features, threshold: float | None = None, spans: bool = True
+    ) -> list[Conversation]:
         """The conversations of `features`, labelled afresh."""
-        blank = [conversation.without_labels() for conversation in features.conversations]
-        segments = cut_segments(blank)
-        answers = [(self.ensemble.blend(o), s.cpu()) for o, s in self.opinions(features, segments)]
-        probabilities = gather_probabilities(segments, [logits for logits, _ in answers])
-        cut = self.threshold if threshold is None else threshold
-        joint = self.config.joint_decoding
-        predicted = [decode(c, b, cut, joint) for c, b in zip(blank, probabilities, strict=True)]
-        shares = iter(torch.cat([shares for _, shares in answers]).tolist())
-        for segment in segments:
-            for index, row in zip(segment.window.seen, shares, strict=False):
-                if index in segment.window.owned:
-                    predicted[segment.conversation].utterances[index].modality_weights = {
-                        m: share
-                        for m, share in zip(MODALITIES, row, strict=True)
-                        if m in self.config.modalities
-                    }
-        if self.span_head and WORDS in features.values:
-            self.span_head.fill_in(predicted, features)
+        return self.label(features, self.run(features), threshold, spans)
+
+    @torch.no_grad()
+    def run(self, features: Features) -> Outputs:
+        """One pass of the ensemble over `features`, which sees none of their labels."""
+
+        def forward(batch: Sequence[Segment]) -> list[Any]:
+            inputs = read_inputs(features, batch, self.config.modalities, self.device)
+            return [self.ensemble(inputs, collate(batch, self.device)[0])]
+
+        segments = cut_segments([c.without_labels() for c in features.conversations])
+        batches = in_chunks(segments, SEGMENTS_AT_ONCE)
+        logits, weights = zip(*(out for b in batches for out in halving(forward, b)), strict=True)
+        members = {
+            name: Logits(*map(torch.cat, zip(*(batch[name] for batch in logits), strict=True)))
+            for name in self.ensemble.members
+        }
+        return Outputs(segments, members, None if weights[0] is None else torch.cat(weights))
+
+    def label(
+        self,
+        features: Features,
+        outputs: Outputs,
+        threshold: float | None = None,
+        spans: bool = True,
+    ) -> list[Conversation]:
+        """Decode the `outputs` of `run`. With `spans`, a span head adds each cause's words."""
+        logits = self.ensemble.late_fusion(outputs.members)
+        probabilities = gather_probabilities(outputs.segments, [logits])
+        threshold = self.threshold if threshold is None else threshold
+        predicted = [
+            decode(conversation, own, threshold, self.config.joint_scores)
+            for conversation, own in zip(features.conversations, probabilities, strict=True)
+        ]
+        if outputs.modality_weights is not None:
+            self._add_modality_weights(predicted, outputs.segments, outputs.modality_weights)
+        if spans and self.span_head:
+            if WORDS not in features.values:
+                raise M3hgError(
+                    "The model finds cause spans, but the store has no word features. "
+                    "Extract again with this model as --text-encoder."
+                )
+            asked = questions(predicted, features.word_starts)
+            self.span_head.fill_in(asked, features.values[WORDS])
         return predicted
+
+    def opinions(self, features: Features, _: object) -> list[tuple[list[Logits], None]]:
+        """Until training/fit.py calls `predict_splits`."""
+        return [([*self.run(features).members.values()], None)]
+
+    def _add_modality_weights(
+        self, predicted: list[Conversation], segments: list[Segment], weights: torch.Tensor
+    ) -> None:
+        turns = ((segment, index) for segment in segments for index in segment.window.seen)
+        for (segment, index), row in zip(turns, weights.tolist(), strict=True):
+            if index in segment.window.owned:
+                predicted[segment.conversation].utterances[index].modality_weights = {
+                    m: row[MODALITIES.index(m)] for m in self.config.modalities
+                }

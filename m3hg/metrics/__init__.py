@@ -1,6 +1,7 @@
 """Scores for emotion-cause triplets and their spans, as percentages."""
 
 from m3hg.metrics.evaluation import (
+    SCORE_NAMES,
     compare,
     emotion_scores,
     evaluate,
@@ -11,6 +12,7 @@ from m3hg.metrics.predictions import read_predictions
 from m3hg.metrics.spans import whole_turn_span
 
 __all__ = [
+    "SCORE_NAMES",
     "compare",
     "emotion_scores",
     "evaluate",

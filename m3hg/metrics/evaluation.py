@@ -20,17 +20,22 @@ SLICES: dict[str, Callable[[Conversation], bool]] = {
     "with_later_cause": lambda gold: any(t.cause_turn > t.emotion_turn for t in gold.triplets),
 }
 
-# Each headline F1: the counts that it is made of, and how the emotions are averaged.
-HEADLINES: dict[str, tuple[str, counts.Average]] = {
-    "f1_6avg": ("triplets", counts.weighted),
-    "f1_4avg": ("triplets", counts.weighted_four),
-    "micro_f1": ("triplets", counts.micro),
-    "strict_f1": ("strict", counts.weighted),
-    "proportional_f1": ("proportional", counts.weighted),
-    "strict_characters": ("strict_characters", counts.weighted),
-    "proportional_characters": ("proportional_characters", counts.weighted),
-    "emotion_f1": ("emotions", counts.weighted),
+# Each headline F1: its name in tables, the counts that it is made of, and how emotions are averaged
+HEADLINES: dict[str, tuple[str, str, counts.Average]] = {
+    "f1_6avg": ("6 Avg", "triplets", counts.weighted),
+    "f1_4avg": ("4 Avg", "triplets", counts.weighted_four),
+    "micro_f1": ("Micro", "triplets", counts.micro),
+    "strict_f1": ("Strict spans", "strict", counts.weighted),
+    "proportional_f1": ("Proportional spans", "proportional", counts.weighted),
+    "strict_characters": ("Strict (characters)", "strict_characters", counts.weighted),
+    "proportional_characters": (
+        "Proportional (characters)",
+        "proportional_characters",
+        counts.weighted,
+    ),
+    "emotion_f1": ("Emotions alone", "emotions", counts.weighted),
 }
+SCORE_NAMES = {key: name for key, (name, _, _) in HEADLINES.items()}
 
 
 class _Tally(NamedTuple):
@@ -146,7 +151,7 @@ def _tally(matches: Sequence[Match]) -> _Tally:
 def _headlines(totals: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     return {
         name: average(totals[kind])[..., 2]
-        for name, (kind, average) in HEADLINES.items()
+        for name, (_, kind, average) in HEADLINES.items()
         if kind in totals
     }
 

@@ -11,6 +11,14 @@ from torch import Tensor
 from m3hg.model.segments import UNKNOWN, Segment
 
 IGNORED_LOGIT = -1e4
+REJECTED_LOGIT = -10.0  # of a pair that a network rules out; mild enough to enter a loss
+
+
+class Inputs(NamedTuple):
+    """Cached features for a batch, by modality."""
+
+    values: dict[str, Tensor]  # [N, features]
+    present: dict[str, Tensor]  # [N]
 
 
 class Turns(NamedTuple):
@@ -20,9 +28,18 @@ class Turns(NamedTuple):
     speakers: Tensor  # [N]
     pairs: Tensor  # [2, P]: emotion turn, cause turn
 
+    @property
+    def conversation(self) -> Tensor:
+        """[N]: the number of each turn's segment."""
+        return torch.repeat_interleave(torch.tensor(self.lengths, device=self.speakers.device))
+
+    @property
+    def padding_mask(self) -> Tensor:
+        return padding_mask(torch.tensor(self.lengths, device=self.speakers.device))
+
 
 class Logits(NamedTuple):
-    """The three heads' answers."""
+    """The three heads' outputs."""
 
     emotion: Tensor  # [N, 7]
     cause: Tensor  # [N]
@@ -36,6 +53,18 @@ class Labels:
     emotion: Tensor
     cause: Tensor
     pair: Tensor
+
+
+def padding_mask(lengths: Tensor) -> Tensor:
+    """[sequences, longest], true past the end of each."""
+    return torch.arange(int(lengths.max()), device=lengths.device) >= lengths[:, None]
+
+
+def pad(rows: Tensor, padding: Tensor) -> Tensor:
+    """Lay `rows` [n, width] out as [sequences, longest, width]. `padded[~padding]` undoes it."""
+    padded = rows.new_zeros(*padding.shape, rows.shape[1])
+    padded[~padding] = rows
+    return padded
 
 
 def collate(

@@ -6,17 +6,27 @@ from typing import Any
 from m3hg.conversation import MODALITIES
 from m3hg.errors import M3hgError
 
+SHORTHANDS = {
+    "averaging": ["ema_decay"],
+    "blend": ["late_fusion"],
+    "joint_decoding": ["cross_entropy", "conditional_pairs", "joint_scores"],
+}
+# What a saved model that lacks a setting was trained with, where today's default differs.
+WHEN_UNSAVED = {"readout": False}
+
 
 @dataclass(frozen=True)
 class FitConfig:
     """The defaults are ours. `PAPER` holds what the paper does instead."""
 
+    network: str = "m3hg"
     # The graph (section 4.4) and the switches of Table 6
     modalities: tuple[str, ...] = ()  # empty: all that the store has
     k: int = 3
     context_nodes: bool = True
     inter_fusion: bool = True
     intra_fusion: bool = True
+    readout: bool = True  # context nodes read their turn once more after the last iteration
     # Sizes
     fusion: str = "hgat"
     width: int = 128
@@ -28,8 +38,10 @@ class FitConfig:
     all_text_layers: bool = True  # or only the encoder's last
     project_first: bool = True  # run the context encoders at `width`, not the features' own
     pair_interactions: bool = True
-    joint_decoding: bool = True  # with cross-entropy; off means the paper's focal losses
-    blend: bool = True  # weigh the graph against the tuning heads, and calibrate
+    cross_entropy: bool = True  # or the paper's focal losses
+    conditional_pairs: bool = True  # train the pair head on emotional turns only
+    joint_scores: bool = True  # threshold P(emotion) x P(cause | emotion), not the pair alone
+    late_fusion: bool = True  # weigh the network against the tuning heads, and calibrate
     modality_dropout: float = 0.4  # share of conversations that train without text or media
     # Optimisation
     focal_gamma: float = 2.0
@@ -37,21 +49,29 @@ class FitConfig:
     batch_size: int = 16
     learning_rate: float = 1e-3
     weight_decay: float = 0.05
-    averaging: float = 0.99
+    ema_decay: float = 0.99
     seed: int = 0
 
+    @classmethod
+    def from_saved(cls, settings: dict[str, Any], source: str) -> "FitConfig":
+        """The config of a saved model, whichever version wrote it."""
+        return cls().changed(WHEN_UNSAVED | settings, source)
+
     def changed(self, settings: dict[str, Any], source: str = "settings") -> "FitConfig":
-        """A copy with `settings`, which are checked."""
+        """A copy with `settings`, which are checked. A full name overrules a shorthand."""
         known = [field.name for field in fields(self)]
         settings = {name.replace("-", "_").lower(): value for name, value in settings.items()}
+        changes: dict[str, Any] = {}
         for name, value in settings.items():
-            if name not in known:
+            meant = SHORTHANDS.get(name, [name])
+            if meant[0] not in known:
                 raise M3hgError(f"{source}: no setting is called {name!r}. Use {', '.join(known)}.")
             if name == "modalities":
-                settings[name] = parse_modalities(value, source)
-            elif wanted := _unmet(name, value, getattr(FitConfig, name)):
+                value = parse_modalities(value, source)
+            elif wanted := _unmet(name, value, getattr(FitConfig, meant[0])):
                 raise M3hgError(f"{source}: {name} is {value!r}. Make it {wanted}.")
-        config = replace(self, **settings)
+            changes |= {full: value for full in meant if full == name or full not in settings}
+        config = replace(self, **changes)
         if config.width % (2 * config.heads):
             raise M3hgError(f"{source}: make width a multiple of twice the number of heads.")
         return config
@@ -64,13 +84,15 @@ PAPER = FitConfig(
     all_text_layers=False,
     project_first=False,
     pair_interactions=False,
-    joint_decoding=False,
-    blend=False,
+    cross_entropy=False,
+    conditional_pairs=False,
+    joint_scores=False,
+    late_fusion=False,
     modality_dropout=0.0,
     epochs=12,
     learning_rate=3e-4,
     weight_decay=0.01,
-    averaging=0.0,
+    ema_decay=0.0,
 )
 
 

@@ -1,11 +1,12 @@
 """Unimodal context (section 4.3): from a modality's features E to its nodes H'."""
 
-import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from m3hg.model.base import ReadFeatures
+from m3hg.model.batch import Inputs, pad, padding_mask
 from m3hg.model.config import FitConfig
-from m3hg.model.heads import Standardise, mlp
+from m3hg.model.heads import mlp
 
 
 class SelfAttentionContext(nn.Module):
@@ -18,10 +19,10 @@ class SelfAttentionContext(nn.Module):
         self.dropout = nn.Dropout(config.dropout)
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, e: Tensor, real: Tensor) -> Tensor:
-        padded = pad(e, real)
-        attended, _ = self.attention(padded, padded, padded, ~real, need_weights=False)
-        return self.norm(e + self.dropout(attended[real]))
+    def forward(self, e: Tensor, padding: Tensor) -> Tensor:
+        padded = pad(e, padding)
+        attended, _ = self.attention(padded, padded, padded, padding, need_weights=False)
+        return self.norm(e + self.dropout(attended[~padding]))
 
 
 class GRUContext(nn.Module):
@@ -33,45 +34,51 @@ class GRUContext(nn.Module):
         self.ffn = mlp(width, width, width, config.dropout)
         self.first_norm, self.second_norm = nn.LayerNorm(width), nn.LayerNorm(width)
 
-    def forward(self, e: Tensor, real: Tensor) -> Tensor:
-        recurrent = both_ways(self.gru, pad(e, real), real)
-        e_prime = self.first_norm(e + recurrent[real][:, : e.shape[1]])
+    def forward(self, e: Tensor, padding: Tensor) -> Tensor:
+        recurrent = run_packed(self.gru, pad(e, padding), padding)
+        e_prime = self.first_norm(e + recurrent[~padding][:, : e.shape[1]])
         return self.second_norm(e + e_prime + self.ffn(e_prime))
 
 
 class UnimodalEncoder(nn.Module):
     """Turns whose clip is missing are left out altogether: zeros would count as evidence."""
 
-    def __init__(self, modality: str, features: int, config: FitConfig) -> None:
+    def __init__(self, modality: str, features: dict[str, int], config: FitConfig) -> None:
         super().__init__()
-        self.features, self.width = features, config.width
-        self.standardise = Standardise(features)
-        projection = nn.Linear(features, config.width)
+        self.width = config.width
+        self.standardise = ReadFeatures(modality, features)
+        projection = nn.Linear(features[modality], config.width)
         early = config.project_first
         self.before = nn.Sequential(*([nn.Dropout(config.dropout), projection] if early else []))
         context = SelfAttentionContext if modality == "t" else GRUContext
-        self.context = context(config.width if early else features, config)
+        self.context = context(config.width if early else features[modality], config)
         self.after = nn.Identity() if early else projection
 
-    def forward(self, e: Tensor, present: Tensor, conversation: Tensor) -> Tensor:
-        """[N, features] to [N, width]. `conversation` [N] says whose each turn is."""
+    def forward(self, inputs: Inputs, conversation: Tensor) -> Tensor:
+        """[N, width]. `conversation` [N] is the number of each turn's conversation."""
+        e, present = self.standardise(inputs), inputs.present[self.standardise.modality]
         h = e.new_zeros(len(e), self.width)
         if present.any():
-            counts = conversation[present].unique_consecutive(return_counts=True)[1]
-            real = torch.arange(int(counts.max()), device=e.device) < counts[:, None]
-            e = self.before(self.standardise(e[present, -self.features :]))
-            h[present] = self.after(self.context(e, real))
+            lengths = conversation[present].unique_consecutive(return_counts=True)[1]
+            h[present] = self.after(self.context(self.before(e[present]), padding_mask(lengths)))
         return h
 
 
-def both_ways(gru: nn.GRU, padded: Tensor, real: Tensor) -> Tensor:
-    """Run `gru` packed, so that its backward direction does not start in the padding."""
-    packed = pack_padded_sequence(padded, real.sum(1).cpu(), True, enforce_sorted=False)
-    return pad_packed_sequence(gru(packed)[0], batch_first=True)[0]
+class BiLSTM(nn.Module):
+    """The baselines' context along the turns: [N, features] to [N, width]."""
+
+    width = 200
+
+    def __init__(self, features: int, dropout: float) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(features, self.width // 2, batch_first=True, bidirectional=True)
+        self.dropout = nn.Dropout(dropout)
+
+    def forward(self, x: Tensor, padding: Tensor) -> Tensor:
+        return self.dropout(run_packed(self.lstm, pad(x, padding), padding)[~padding])
 
 
-def pad(rows: Tensor, real: Tensor) -> Tensor:
-    """Lay `rows` [n, width] out as [conversations, longest, width], where `real` is true."""
-    padded = rows.new_zeros(*real.shape, rows.shape[1])
-    padded[real] = rows
-    return padded
+def run_packed(rnn: nn.RNNBase, padded: Tensor, padding: Tensor) -> Tensor:
+    """Run `rnn` packed, so that its backward direction does not start in the padding."""
+    packed = pack_padded_sequence(padded, (~padding).sum(1).cpu(), True, enforce_sorted=False)
+    return pad_packed_sequence(rnn(packed)[0], batch_first=True)[0]

@@ -16,7 +16,7 @@ USUAL_THRESHOLD = {True: 0.2, False: 0.5}  # by whether decoding is joint
 
 @dataclass
 class Probabilities:
-    """What a network believes about one conversation, with an entry for each turn."""
+    """A model's output for one conversation, with an entry for each turn."""
 
     emotion: list[np.ndarray] = field(default_factory=list)  # [7]
     causes: list[np.ndarray] = field(default_factory=list)  # over the turns of its window
@@ -69,7 +69,12 @@ def decode(
                 Triplet(utterance.turn, first + j + 1, EMOTIONS[felt], float(scores[j]))
             )
         utterances.append(
-            replace(utterance, emotion=EMOTIONS[label], emotion_probability=float(emotions[label]))
+            replace(
+                utterance,
+                emotion=EMOTIONS[label],
+                emotion_probability=float(emotions[label]),
+                emotion_probabilities=dict(zip(EMOTIONS, emotions.tolist(), strict=True)),
+            )
         )
     return replace(blank, utterances=utterances, triplets=triplets, causes_labelled=True)
 

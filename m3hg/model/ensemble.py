@@ -1,13 +1,19 @@
-"""Stage 2 as a whole: the graph, the tuning heads beside it, and the blend of their opinions."""
+"""Stage 2 as a whole: the network, the members beside it, and the late fusion of their logits."""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 
-from m3hg.model.batch import Logits, Turns
+from m3hg.model.base import Network, ReadFeatures
+from m3hg.model.batch import Inputs, Logits, Turns
 from m3hg.model.config import FitConfig
 from m3hg.model.heads import TuningHeads
 from m3hg.model.late_fusion import LateFusion
-from m3hg.model.network import M3HG, Inputs
+from m3hg.registry import find_network
+
+NETWORK, TUNING_HEADS, WITHOUT_TEXT = "network", "tuning_heads", "without_text"
 
 
 class Ensemble(nn.Module):
@@ -15,23 +21,58 @@ class Ensemble(nn.Module):
         self, config: FitConfig, features: dict[str, int], tuning_heads: TuningHeads | None
     ) -> None:
         super().__init__()
-        self.network = M3HG(config, features)
-        self.tuning_heads = tuning_heads if config.blend and "t" in config.modalities else None
-        # Tuned text seems to explain every training label, so the graph would ignore audio and
-        # video. It therefore also learns, and gives, an opinion without the text.
-        self.listens_alone = self.tuning_heads is not None and len(config.modalities) > 1
-        self.blend = LateFusion(1 + (self.tuning_heads is not None) + self.listens_alone)
-
-    def opinions(self, inputs: Inputs, turns: Turns) -> tuple[list[Logits], Tensor]:
-        """The graph's logits first, and the modalities' shares in them."""
-        logits, shares = self.network(inputs, turns)
-        opinions = [logits]
+        self.network: Network = find_network(config.network)(config, features)
+        used = config.late_fusion and "t" in config.modalities
+        self.tuning_heads = tuning_heads if used else None
+        self.members = [NETWORK]
         if self.tuning_heads is not None:
-            opinions.append(self.tuning_heads(inputs.values["t"], turns))
-        if self.listens_alone:
-            no_text = inputs.present | {"t": inputs.present["t"] & False}
-            alone, _ = self.network(Inputs(inputs.values, no_text), turns)
-            heard = torch.stack([*no_text.values()]).any(dim=0)  # else the full graph stands in
-            masks = heard[:, None], heard, heard[turns.pairs[0]]
-            opinions.append(Logits(*map(torch.where, masks, alone, logits)))
-        return opinions, shares
+            self.members.append(TUNING_HEADS)
+            # Tuned text fits the training labels so well that the network would ignore audio and
+            # video. So it also learns to predict without the text, and runs a second time that way.
+            if len(config.modalities) > 1:
+                self.members.append(WITHOUT_TEXT)
+        self.late_fusion = LateFusion(len(self.members))
+
+    @property
+    def blend(self) -> LateFusion:
+        """Until training/fit.py reads `late_fusion`."""
+        return self.late_fusion
+
+    def forward(self, inputs: Inputs, turns: Turns) -> tuple[dict[str, Logits], Tensor | None]:
+        """Each member's logits, and the network's modality weights.
+
+        Where a member is absent for a turn, the network's logits take its place.
+        """
+        logits, modality_weights = self.network.explain(inputs, turns)
+        members = {NETWORK: logits}
+        for name, own, present in self._other_members(inputs, turns):
+            masks = present[:, None], present, present[turns.pairs[0]]
+            members[name] = Logits(*map(torch.where, masks, own, logits))
+        return members, modality_weights
+
+    def _other_members(self, inputs: Inputs, turns: Turns) -> Iterator[tuple[str, Logits, Tensor]]:
+        """The name and logits of each, and the turns [N] for which it is present."""
+        if self.tuning_heads is not None:
+            yield TUNING_HEADS, self.tuning_heads(inputs.values["t"], turns), inputs.present["t"]
+        if WITHOUT_TEXT in self.members:
+            media = inputs.present | {"t": torch.zeros_like(inputs.present["t"])}
+            has_media = torch.stack([*media.values()]).any(dim=0)
+            yield WITHOUT_TEXT, self.network(Inputs(inputs.values, media), turns), has_media
+
+
+class NetworkAsHeads(nn.Module):
+    """Any network in the place of `TuningHeads`, to tune the text encoder through it."""
+
+    def __init__(self, width: int, config: FitConfig) -> None:
+        super().__init__()
+        self.width = width
+        config = replace(config, modalities=("t",))
+        self.network = find_network(config.network)(config, {"t": width})
+
+    @property
+    def standardise(self) -> ReadFeatures:
+        return next(part for part in self.network.modules() if isinstance(part, ReadFeatures))
+
+    def forward(self, text: Tensor, turns: Turns) -> Logits:
+        present = torch.ones(len(text), dtype=torch.bool, device=text.device)
+        return self.network(Inputs({"t": text}, {"t": present}), turns)

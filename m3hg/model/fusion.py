@@ -1,77 +1,28 @@
 """Multi-scale semantic fusion (section 4.5): node attention, semantic attention, PFFN.
 
 It follows HAN (arxiv.org/abs/1903.07293), but weighs meta-paths for each node, never over the
-batch, and treats all meta-paths at once. A *slot* is one node's neighbourhood along one meta-path.
+batch, and passes the messages of all meta-paths at once.
 """
 
-from dataclasses import dataclass
-
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from m3hg.conversation import MODALITIES
 from m3hg.model.config import FitConfig
-from m3hg.model.geometric import EdgeIndex, MessagePassing, softmax
-from m3hg.model.graph import META_PATHS, Graph
+from m3hg.model.geometric import MessagePassing, softmax
+from m3hg.model.graph import META_PATHS, SENDERS
 from m3hg.model.heads import mlp
+from m3hg.model.slots import Slots
 
 SEMANTIC_WIDTH = 64
-SENDERS = [*MODALITIES, *(f"d{m}" for m in MODALITIES)]  # context nodes only receive
-
-
-@dataclass
-class Slots:
-    """A graph's edges into the nodes from `first` on, sorted into slots.
-
-    Attention over one neighbour is that neighbour, so only crowded slots have edges here.
-    """
-
-    graph: Graph
-    first: int
-    edges: EdgeIndex  # [2, E]: source node, crowded slot
-    edge_target: Tensor  # [E]
-    edge_path: Tensor  # [E]
-    crowded_starts: Tensor  # [crowded slots], into the edges
-    row: Tensor  # [slots], into the senders followed by the crowded slots
-    target: Tensor  # [slots], counting from `first`
-    path: Tensor  # [slots]
-    target_starts: Tensor  # [nodes from `first` on], into the slots
-
-    @classmethod
-    def of(cls, graph: Graph, first: int, device: torch.device) -> "Slots":
-        nodes = max(block.stop for block in graph.blocks.values())
-        senders = max(block.stop for kind, block in graph.blocks.items() if kind in SENDERS)
-        key = graph.target * len(META_PATHS) + graph.path
-        order = np.argsort(key, kind="stable")
-        order = order[graph.target[order] >= first]
-        _, starts, sizes = np.unique(key[order], return_index=True, return_counts=True)
-        leaders, crowded = order[starts], sizes > 1
-        kept = order[np.repeat(crowded, sizes)]
-        counts = sizes[crowded]
-        target = graph.target[leaders] - first
-        edges, *rest = (
-            torch.from_numpy(array).to(device)
-            for array in (
-                np.stack([graph.source[kept], np.repeat(np.arange(len(counts)), counts)]),
-                graph.target[kept],
-                graph.path[kept],
-                counts.cumsum() - counts,
-                np.where(crowded, senders + crowded.cumsum() - 1, graph.source[leaders]),
-                target,
-                graph.path[leaders],
-                np.searchsorted(target, np.arange(nodes - first)),
-            )
-        )
-        index = EdgeIndex(edges, sparse_size=(senders, len(counts)), sort_order="col")
-        return cls(graph, first, index, *rest)
 
 
 class NodeAttention(MessagePassing):
-    """Eq. 6 and 7 for every crowded slot, before the last activation."""
+    """Attention over the neighbours j of node i along meta-path phi, with several heads:
 
-    SUPPORTS_FUSED_EDGE_INDEX = True  # type: ignore[misc]
+    Eq. 6   alpha_ij = softmax_j LeakyReLU(a_phi . [H'_i || H'_j])
+    Eq. 7   Z_i = ReLU(sum_j alpha_ij H'_j)
+    """
 
     def __init__(self, width: int, heads: int) -> None:
         super().__init__(aggr="sum", node_dim=0)
@@ -80,27 +31,19 @@ class NodeAttention(MessagePassing):
         self.a = nn.Parameter(torch.randn(2, len(META_PATHS), heads, width // heads) * width**-0.5)
 
     def forward(self, h: Tensor, slots: Slots) -> Tensor:
-        source, slot = slots.edges.as_tensor()
-        by_head = h.unflatten(1, (self.heads, -1))  # [senders, heads, width / heads]
-        halves = torch.einsum("nhd,sphd->snph", by_head, self.a).flatten(1, 2)
-        own = halves[0].index_select(0, slots.edge_target * len(META_PATHS) + slots.edge_path)
-        scores = own + halves[1].index_select(0, source * len(META_PATHS) + slots.edge_path)
-        alpha = softmax(F.leaky_relu(scores, 0.2), slot, num_nodes=len(slots.crowded_starts))
-        # propagate_type: (h: Tensor, alpha: Tensor, starts: Tensor)
-        return self.propagate(slots.edges, h=by_head, alpha=alpha, starts=slots.crowded_starts)
+        """From H' [senders, width] to a table of Z, in which `slots.row` finds each slot's."""
+        by_head = h.unflatten(1, (self.heads, -1))
+        i, j, phi = slots.edge_target, slots.edges[0], slots.edge_path
+        # As in GAT, the dot product is the sum of two halves, each computed once for a node.
+        a_i, a_j = torch.einsum("nhd,sphd->snph", by_head, self.a).flatten(1, 2)
+        paths = len(META_PATHS)
+        score = a_i.index_select(0, i * paths + phi) + a_j.index_select(0, j * paths + phi)
+        sums = self.propagate(slots.edges, h=by_head, score=score, size=(len(h), slots.attended))
+        return F.relu(torch.cat([h, sums.flatten(1)]))  # a sole neighbour has alpha = 1
 
-    def message_and_aggregate(  # type: ignore[override]
-        self, edge_index: EdgeIndex, h: Tensor, alpha: Tensor, starts: Tensor
-    ) -> Tensor:
-        # One weighted bag for each head and slot, so no [edges, width] tensor is ever made.
-        head = torch.arange(self.heads, device=h.device)[:, None]
-        bags = weighted_sums(
-            h.flatten(0, 1),
-            rows=(edge_index.as_tensor()[0] * self.heads + head).flatten(),
-            weights=alpha.T.flatten(),
-            starts=(starts + head * len(alpha)).flatten(),
-        )
-        return bags.unflatten(0, (self.heads, -1)).transpose(0, 1).flatten(1)
+    def message(self, h_j: Tensor, score: Tensor, index: Tensor) -> Tensor:  # type: ignore[override]
+        alpha = softmax(F.leaky_relu(score, 0.2), index)  # [E, heads]
+        return alpha[..., None] * h_j
 
 
 class FusionLayer(nn.Module):
@@ -125,18 +68,11 @@ class FusionLayer(nn.Module):
         return self.output_norm(x + self.dropout(self.pffn(x))), beta
 
     def fuse(self, x: Tensor, slots: Slots) -> tuple[Tensor, Tensor]:
+        """Each node's Z along its meta-paths, summed with the semantic attention's weights beta."""
         if not len(slots.row):
             return torch.zeros_like(x[slots.first :]), x.new_empty(0)
         blocks = x.split([len(block) for block in slots.graph.blocks.values()])
         h = torch.cat([layer(b) for layer, b in zip(self.project.values(), blocks, strict=False)])
-        if len(slots.crowded_starts):
-            h = torch.cat([h, self.node_attention(h, slots)])
-        z = F.relu(h)  # Eq. 7
-        scores = self.semantic_attention(z).squeeze(1).index_select(0, slots.row)
-        beta = softmax(scores, slots.target, num_nodes=len(slots.target_starts))
-        return weighted_sums(z, slots.row, beta, slots.target_starts), beta
-
-
-def weighted_sums(table: Tensor, rows: Tensor, weights: Tensor, starts: Tensor) -> Tensor:
-    """Sums of `table[rows] * weights` over the runs that begin at `starts`."""
-    return F.embedding_bag(rows, table, starts, mode="sum", per_sample_weights=weights)
+        z = self.node_attention(h, slots)
+        beta = softmax(self.semantic_attention(z)[:, 0].index_select(0, slots.row), slots.target)
+        return slots.weighted_sums(z, beta), beta

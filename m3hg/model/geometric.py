@@ -12,11 +12,10 @@ if _hidden:
     sys.modules["transformers"] = None  # type: ignore[assignment]
 try:
     with warnings.catch_warnings(action="ignore"):
-        from torch_geometric import EdgeIndex
-        from torch_geometric.nn import MessagePassing
+        from torch_geometric.nn import GATConv, MessagePassing
         from torch_geometric.utils import softmax
 finally:
     if _hidden:
         del sys.modules["transformers"]
 
-__all__ = ["EdgeIndex", "MessagePassing", "softmax"]
+__all__ = ["GATConv", "MessagePassing", "softmax"]

@@ -34,6 +34,7 @@ INTER_PATHS = [
     *(MetaPath(f"d{m}", "global_connection", m) for m in MODALITIES),
 ]
 META_PATHS = INTRA_PATHS + INTER_PATHS
+SENDERS = [*MODALITIES, *(f"d{m}" for m in MODALITIES)]  # context nodes only receive
 
 
 @dataclass
@@ -47,13 +48,13 @@ class Graph:
 def speaker_edges(speakers: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Algorithm 1, lines 6 to 17: same-speaker and different-speaker edges, each [(from, to)].
 
-    A turn hears every turn back to its own speaker's k-th last.
+    A turn gets an edge from every turn back to its own speaker's k-th last.
     """
     earlier = np.tri(len(speakers), k=-1, dtype=bool)  # [to, from]
     same = earlier & (speakers[:, None] == speakers)
     same_in_between = same[:, ::-1].cumsum(axis=1)[:, ::-1] - same
-    heard = earlier & (same_in_between < k)
-    return np.argwhere(heard & same)[:, ::-1], np.argwhere(heard & ~same)[:, ::-1]
+    in_context = earlier & (same_in_between < k)
+    return np.argwhere(in_context & same)[:, ::-1], np.argwhere(in_context & ~same)[:, ::-1]
 
 
 def active_paths(config: FitConfig) -> list[MetaPath]:

@@ -11,21 +11,27 @@ MAX_DISTANCE = 12
 POSITION_WIDTH = 50
 
 
-class RelativePositionEncoding(nn.Module):
-    """RPE: an embedding for each distance, smoothed over its neighbours by an RBF kernel."""
-
-    kernel: Tensor
+class DistanceEmbedding(nn.Module):
+    """A learned vector for each distance between two turns."""
 
     def __init__(self) -> None:
         super().__init__()
-        distances = torch.arange(-MAX_DISTANCE, MAX_DISTANCE + 1.0)
-        kernel = torch.softmax(-((distances[:, None] - distances) ** 2), dim=1)
-        self.register_buffer("kernel", kernel, persistent=False)
-        self.table = nn.Parameter(torch.randn(len(distances), POSITION_WIDTH))
+        self.table = nn.Parameter(torch.randn(2 * MAX_DISTANCE + 1, POSITION_WIDTH))
+
+    def vectors(self) -> Tensor:
+        return self.table
 
     def forward(self, distance: Tensor) -> Tensor:
         rows = distance.clamp(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
-        return nn.functional.embedding(rows, self.kernel @ self.table)
+        return nn.functional.embedding(rows, self.vectors())
+
+
+class RelativePositionEncoding(DistanceEmbedding):
+    """RPE: each distance's vector is smoothed over its neighbours' by an RBF kernel."""
+
+    def vectors(self) -> Tensor:
+        distances = torch.arange(len(self.table), device=self.table.device).float()
+        return torch.softmax(-((distances[:, None] - distances) ** 2), dim=1) @ self.table
 
 
 class PairMLP(nn.Module):

@@ -1,16 +1,17 @@
-"""Weigh several opinions against each other on validation data, which also calibrates them.
+"""Late fusion: weigh the ensemble's members on validation data, which also calibrates them.
 
-A tuned encoder is overconfident on the conversations that it was tuned on. Training cannot learn
-from those how far to trust it, nor how much audio and video add to it; unseen ones can tell.
+A tuned encoder is overconfident on the conversations that it was tuned on. So only unseen ones can
+tell how far to trust it, and how much audio and video add to it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 
 from m3hg.model.batch import Labels, Logits
 from m3hg.model.losses import focal_loss
+from m3hg.model.segments import UNKNOWN
 
 PRIOR_STRENGTH = 4.0  # holds the weights near an even mix when there is little data
 
@@ -18,31 +19,34 @@ PRIOR_STRENGTH = 4.0  # holds the weights near an even mix when there is little 
 class LateFusion(nn.Module):
     """A weighted sum of logits, with weights for emotions and weights for pairs."""
 
-    weights: Tensor  # [2, opinions]
+    weights: Tensor  # [2, members]
     pair_bias: Tensor
 
-    def __init__(self, opinions: int) -> None:
+    def __init__(self, members: int) -> None:
         super().__init__()
-        self.register_buffer("weights", torch.full((2, opinions), 1 / opinions))
+        self.register_buffer("weights", torch.full((2, members), 1 / members))
         self.register_buffer("pair_bias", torch.zeros(()))
 
-    def forward(self, opinions: Sequence[Logits]) -> Logits:
-        return _mix(opinions, self.weights, self.pair_bias)
+    def forward(self, members: Mapping[str, Logits]) -> Logits:
+        return _mix(members, self.weights, self.pair_bias)
 
     @torch.enable_grad()
-    def fit(self, opinions: Sequence[Logits], labels: Labels) -> None:
-        """Maximise the likelihood of `labels`."""
-        even = torch.full_like(self.weights, 1 / len(opinions))
+    def fit(
+        self, members: Mapping[str, Logits], labels: Labels, of_turns: Tensor, of_pairs: Tensor
+    ) -> None:
+        """Maximise the likelihood of `labels`, with these sample weights for turns and pairs."""
+        of_turns, of_pairs = of_turns[labels.emotion != UNKNOWN], of_pairs[labels.pair != UNKNOWN]
+        even = torch.full_like(self.weights, 1 / len(members))
         weights = even.clone().requires_grad_()
         bias = torch.zeros_like(self.pair_bias, requires_grad=True)
         optimiser = torch.optim.LBFGS([weights, bias], max_iter=30, line_search_fn="strong_wolfe")
 
         def objective() -> Tensor:
             optimiser.zero_grad()
-            mixed = _mix(opinions, weights, bias)
+            mixed = _mix(members, weights, bias)
             loss = (
-                focal_loss(mixed.emotion, labels.emotion, gamma=0).sum()
-                + focal_loss(mixed.pair, labels.pair, gamma=0).sum()
+                focal_loss(mixed.emotion, labels.emotion, gamma=0) @ of_turns
+                + focal_loss(mixed.pair, labels.pair, gamma=0) @ of_pairs
                 + PRIOR_STRENGTH * ((weights - even).square().sum() + bias.square())
             ) / len(labels.emotion)
             loss.backward()
@@ -53,7 +57,10 @@ class LateFusion(nn.Module):
         self.pair_bias.copy_(bias.detach())
 
 
-def _mix(opinions: Sequence[Logits], weights: Tensor, pair_bias: Tensor) -> Logits:
-    emotion = torch.stack([opinion.emotion for opinion in opinions], dim=-1) @ weights[0]
-    pair = torch.stack([opinion.pair for opinion in opinions], dim=-1) @ weights[1]
-    return Logits(emotion, opinions[0].cause, pair + pair_bias)
+def _mix(members: Mapping[str, Logits], weights: Tensor, pair_bias: Tensor) -> Logits:
+    emotion, cause, pair = zip(*members.values(), strict=True)
+    return Logits(
+        torch.stack(emotion, dim=-1) @ weights[0],
+        cause[0],
+        torch.stack(pair, dim=-1) @ weights[1] + pair_bias,
+    )

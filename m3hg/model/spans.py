@@ -9,17 +9,15 @@ import torch
 from torch import Tensor, nn
 
 from m3hg.conversation import EMOTIONS, Conversation, Span, Triplet
-from m3hg.model.batch import IGNORED_LOGIT
-from m3hg.model.context import both_ways, pad
+from m3hg.model.batch import IGNORED_LOGIT, pad, padding_mask
+from m3hg.model.context import run_packed
 from m3hg.model.heads import Standardise, mlp
-from m3hg.store import Features
-from m3hg.store.layout import WORDS
 from m3hg.utils.batching import by_length
 from m3hg.utils.words import Word, split_words
 
 WIDTH = 128
 LONGEST_SPAN = 96  # words
-FARTHEST = 3  # turns; further causes are alike
+FARTHEST = 3  # turns; further causes share one distance embedding
 BATCH_WORDS = 768
 DROPOUT = 0.3
 
@@ -39,7 +37,7 @@ class Question:
 
     @property
     def edges(self) -> list[int]:
-        """The words that may open or close a span: punctuation does not, unless it is all."""
+        """The words that may open or close a span: not punctuation, unless that is all."""
         spoken = [i for i, word in enumerate(self.words) if self.text[word.start].isalnum()]
         return spoken or list(range(len(self.words)))
 
@@ -56,10 +54,10 @@ class Question:
         return (inside[0], inside[-1]) if inside and inside[-1] - inside[0] < LONGEST_SPAN else None
 
 
-def questions(features: Features, labelled: Sequence[Conversation]) -> list[Question]:
-    """One for each triplet whose cause has words. `labelled` lines up with `features`."""
+def questions(labelled: Sequence[Conversation], first_rows: np.ndarray) -> list[Question]:
+    """One for each triplet whose cause has words, given each conversation's first word row."""
     found = []
-    for conversation, first in zip(labelled, features.word_starts, strict=True):
+    for conversation, first in zip(labelled, first_rows, strict=True):
         words = [split_words(u.text) for u in conversation.utterances]
         stops = list(accumulate(map(len, words), initial=int(first)))
         found += [
@@ -93,9 +91,9 @@ class SpanHead(nn.Module):
         self.gru = nn.GRU(WIDTH, WIDTH // 2, batch_first=True, bidirectional=True)
         self.output = mlp(WIDTH, WIDTH, 3, DROPOUT)
 
-    def forward(self, batch: Sequence[Question], features: Features) -> Tensor:
-        """Logits [questions, first word, words after it]."""
-        device, table = self.standardise.mean.device, features.values[WORDS]
+    def forward(self, batch: Sequence[Question], table: np.ndarray) -> Tensor:
+        """Logits [questions, first word, words after it]. `table` has a row for each word."""
+        device = self.standardise.mean.device
 
         def tensor(values: object) -> Tensor:
             return torch.as_tensor(np.asarray(values), device=device)
@@ -103,16 +101,15 @@ class SpanHead(nn.Module):
         def embed(rows: np.ndarray) -> Tensor:
             return self.project(self.standardise(tensor(rows).float()))
 
-        lengths = tensor([len(q) for q in batch])
-        real = torch.arange(int(lengths.max()), device=device) < lengths[:, None]
-        allowed, place = np.zeros(real.shape, dtype=bool), np.zeros(real.shape, dtype=int)
+        padding = padding_mask(tensor([len(q) for q in batch]))
+        allowed, place = np.zeros(padding.shape, dtype=bool), np.zeros(padding.shape, dtype=int)
         for row, edges in enumerate(q.edges for q in batch):
             allowed[row, edges] = True
             place[row, edges[0]] += 1
             place[row, edges[-1]] += 2
-        words = pad(embed(np.concatenate([table[q.cause_rows] for q in batch])), real)
-        feelings = [table[q.emotion_rows].astype(np.float32) for q in batch]
-        feeling = embed(np.stack([rows.sum(0) / max(len(rows), 1) for rows in feelings]))
+        words = pad(embed(np.concatenate([table[q.cause_rows] for q in batch])), padding)
+        emotion_words = [table[q.emotion_rows].astype(np.float32) for q in batch]
+        emotion_turn = embed(np.stack([rows.sum(0) / max(len(rows), 1) for rows in emotion_words]))
         distance = tensor([q.triplet.emotion_turn - q.triplet.cause_turn for q in batch])
         asked = self.emotion(tensor([EMOTIONS.index(q.triplet.emotion) for q in batch]))
         asked = asked + self.distance(distance.clamp(-FARTHEST, FARTHEST) + FARTHEST)
@@ -120,31 +117,30 @@ class SpanHead(nn.Module):
             words
             + asked[:, None]
             + self.place(tensor(place))
-            + self.likeness(words * feeling[:, None])
+            + self.likeness(words * emotion_turn[:, None])
         )
-        first, last, inside = self.output(x + both_ways(self.gru, x, real)).unbind(dim=2)
+        first, last, inside = self.output(x + run_packed(self.gru, x, padding)).unbind(dim=2)
 
-        so_far = (inside * real).cumsum(dim=1)
+        so_far = (inside * ~padding).cumsum(dim=1)
         opens = (first + inside - so_far).masked_fill(~tensor(allowed), IGNORED_LOGIT)
         closes = (last + so_far).masked_fill(~tensor(allowed), IGNORED_LOGIT)
-        band = min(LONGEST_SPAN, real.shape[1])
+        band = min(LONGEST_SPAN, padding.shape[1])
         closes = nn.functional.pad(closes, (0, band - 1), value=IGNORED_LOGIT)
         return opens[:, :, None] + closes.unfold(1, band, 1)
 
     @torch.no_grad()
-    def answers(self, asked: Sequence[Question], features: Features) -> list[tuple[int, int]]:
+    def answers(self, asked: Sequence[Question], table: np.ndarray) -> list[tuple[int, int]]:
         """The likeliest first and last word for each question."""
         found = {}
         for batch in by_length(range(len(asked)), lambda i: len(asked[i]), 4 * BATCH_WORDS):
-            logits = self([asked[i] for i in batch], features)
+            logits = self([asked[i] for i in batch], table)
             for index, best in zip(batch, logits.flatten(1).argmax(dim=1).tolist(), strict=True):
                 first, more = divmod(best, logits.shape[2])
                 found[index] = first, first + more
         return [found[index] for index in range(len(asked))]
 
-    def fill_in(self, predicted: Sequence[Conversation], features: Features) -> None:
-        """Give each predicted triplet its span."""
-        asked = questions(features, predicted)
-        for question, (first, last) in zip(asked, self.answers(asked, features), strict=True):
+    def fill_in(self, asked: Sequence[Question], table: np.ndarray) -> None:
+        """Give each question's triplet its span."""
+        for question, (first, last) in zip(asked, self.answers(asked, table), strict=True):
             start, end = question.words[first].start, question.words[last].end
             question.triplet.span = Span(start, end, question.text[start:end])

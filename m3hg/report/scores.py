@@ -5,19 +5,10 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
+from m3hg.metrics import SCORE_NAMES
 from m3hg.metrics.bootstrap import CONFIDENCE
 from m3hg.report.terminal import emotion_text, number_table, plain, titled
 
-HEADLINES = {
-    "f1_6avg": "6 Avg",
-    "f1_4avg": "4 Avg",
-    "micro_f1": "Micro",
-    "strict_f1": "Strict spans",
-    "proportional_f1": "Proportional spans",
-    "strict_characters": "Strict (characters)",
-    "proportional_characters": "Proportional (characters)",
-    "emotion_f1": "Emotions alone",
-}
 SUBTASKS = {
     "EP": "EP  any emotion",
     "ER": "ER  which emotion",
@@ -48,7 +39,7 @@ def _summary(scores: Mapping[str, Any], of: str = "") -> RenderableType:
     size, intervals = scores["conversations"], scores.get("intervals", {})
     rows = [
         [name, plain(f"{scores[key]:.2f}", "bold"), _range(intervals.get(key))]
-        for key, name in HEADLINES.items()
+        for key, name in SCORE_NAMES.items()
         if key in scores
     ]
     return titled(
@@ -137,7 +128,7 @@ def comparison_view(comparison: Mapping[str, Any]) -> RenderableType:
         difference = f"{score['difference']:+.2f}{'*' if clear else ' '}"
         rows.append(
             [
-                *(HEADLINES[key], score["first"], score["second"]),
+                *(SCORE_NAMES[key], score["first"], score["second"]),
                 plain(difference, "bold" if clear else ""),
                 _range(score["interval"], "+"),
                 f"{score['p_value']:.4f}",

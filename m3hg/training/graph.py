@@ -1,4 +1,4 @@
-"""Train the graph on a store's train split, and make every choice on its valid split."""
+"""Train a network on a store's train split, and make every choice on its valid split."""
 
 import math
 from collections.abc import Sequence
@@ -12,16 +12,17 @@ from m3hg.conversation import EMOTIONS, MODALITIES, MODALITY_NAMES
 from m3hg.errors import M3hgError
 from m3hg.inference.fitted import Fitted, read_inputs
 from m3hg.model.adapter import Adapter
-from m3hg.model.batch import IGNORED_LOGIT, Logits, collate
+from m3hg.model.base import ReadFeatures
+from m3hg.model.batch import IGNORED_LOGIT, Inputs, collate
 from m3hg.model.config import FitConfig
-from m3hg.model.decoding import choose_threshold, gather_probabilities, validation_score
 from m3hg.model.ensemble import Ensemble
 from m3hg.model.losses import balancing_factors, likelihood_loss, paper_loss
-from m3hg.model.network import Inputs
-from m3hg.model.segments import UNKNOWN, Segment, cut_segments
+from m3hg.model.segments import Segment, cut_segments
 from m3hg.monitor import SILENT, Monitor
+from m3hg.registry import find_network
 from m3hg.store import Features, Store
 from m3hg.training.trainer import History, Trainer
+from m3hg.training.validation import calibrate, choose_threshold, validation_score
 from m3hg.utils.batching import balanced, in_chunks
 
 FEWEST_STEPS = 200  # a small corpus gets more epochs, up to five times as many
@@ -64,37 +65,26 @@ def fit_graph(
     torch.manual_seed(config.seed)
     ensemble = Ensemble(config, feature_widths(store, config), heads).to(device)
     fitted, network = Fitted(config, ensemble, device), ensemble.network
-    training, validation = cut_segments(train.conversations), cut_segments(valid.conversations)
+    training = cut_segments(train.conversations)
     if config.standardise:
         _standardise(fitted, train, training)
-    joint = config.joint_decoding
-    alphas = None if joint else balancing_factors(collate(training, device)[1], len(EMOTIONS))
+    alphas = None
+    if not config.cross_entropy:
+        labels = collate(training, device, config.conditional_pairs)[1]
+        alphas = balancing_factors(labels, len(EMOTIONS))
 
     def loss(batch: Sequence[Segment]) -> Tensor:
-        turns, labels = collate(batch, device, emotional_rows_only=joint)
+        turns, labels = collate(batch, device, emotional_rows_only=config.conditional_pairs)
         inputs = read_inputs(train, batch, config.modalities, device)
         if "t" in config.modalities and len(config.modalities) > 1:
             _drop_modalities(inputs, turns.lengths, config.modality_dropout)
-        logits, _ = network(inputs, turns)
+        logits = network(inputs, turns)
         if alphas is None:
             return likelihood_loss(logits, labels)
         return paper_loss(logits, labels, config.focal_gamma, alphas)
 
-    def blended() -> list[Logits]:
-        """The logits on valid, after weighing the opinions on it."""
-        batches = [opinions for opinions, _ in fitted.opinions(valid, validation)]
-        opinions = [_joined(same) for same in zip(*batches, strict=True)]
-        if config.blend:
-            turns, labels = collate(validation, device)
-            if joint:  # the pair head speaks only of emotional turns
-                labels.pair[labels.emotion[turns.pairs[0]] == 0] = UNKNOWN
-            ensemble.blend.fit(opinions, labels)
-        return [ensemble.blend(opinions)]
-
     def validate() -> float:
-        return validation_score(
-            valid.conversations, gather_probabilities(validation, blended()), joint
-        )
+        return validation_score(valid.conversations, calibrate(fitted, valid), config.joint_scores)
 
     history = Trainer(
         "Fitting",
@@ -104,14 +94,15 @@ def fit_graph(
         validate,
         seed=config.seed,
         weight_decay=config.weight_decay,
-        ema_decay=config.averaging,
+        ema_decay=config.ema_decay,
         monitor=monitor,
     ).run(_plan(training, train, config))
     fitted.round_to_half()
-    probabilities = gather_probabilities(validation, blended())
-    fitted.threshold, _ = choose_threshold(valid.conversations, probabilities, joint)
+    probabilities = calibrate(fitted, valid)
+    fitted.threshold, _ = choose_threshold(valid.conversations, probabilities, config.joint_scores)
     if not any(conversation.triplets for conversation in train.conversations):
-        ensemble.blend.pair_bias.fill_(IGNORED_LOGIT)  # an untrained pair head would invent causes
+        # An untrained pair head would invent causes.
+        ensemble.late_fusion.pair_bias.fill_(IGNORED_LOGIT)
     return fitted, history
 
 
@@ -123,21 +114,29 @@ def _with_modalities(store: Store, config: FitConfig) -> FitConfig:
             f"{store.path}: its train split has no {' or '.join(lacking) or 'usable'} features. "
             "Add them with `m3hg extract --media DIR`, or leave them out of --modalities."
         )
-    return replace(config, modalities=config.modalities or usable)
+    reads = find_network(config.network).reads
+    modalities = tuple(m for m in config.modalities or usable if m in reads)
+    if not modalities or len(modalities) < len(config.modalities):
+        raise M3hgError(
+            f"{config.network} reads only {' and '.join(MODALITY_NAMES[m] for m in reads)}. "
+            "Choose another --network or other --modalities."
+        )
+    return replace(config, modalities=modalities)
 
 
 def _standardise(fitted: Fitted, train: Features, segments: list[Segment]) -> None:
-    encoders = fitted.ensemble.network.encoders
-    for m, encoder in zip(fitted.config.modalities, encoders, strict=True):
-        present = train.present[m]
+    for reader in fitted.ensemble.network.modules():
+        if not isinstance(reader, ReadFeatures):
+            continue
+        present = train.present[reader.modality]
         having = [
             s
             for s in segments
             if present[train.starts[s.conversation] + np.array(s.window.seen)].any()
         ]
         sample = having[:: math.ceil(len(having) / STATISTICS_SEGMENTS)]
-        values, real = read_inputs(train, sample, [m], fitted.device)
-        encoder.standardise.measure(values[m][real[m], -encoder.features :])  # type: ignore[union-attr,operator]
+        inputs = read_inputs(train, sample, [reader.modality], fitted.device)
+        reader.measure(reader.raw(inputs)[inputs.present[reader.modality]])
 
 
 def _drop_modalities(inputs: Inputs, lengths: list[int], share: float) -> None:
@@ -160,7 +159,3 @@ def _plan(
         in_chunks([segments[i] for i in random.permutation(len(segments))], config.batch_size)
         for _ in range(count)
     ]
-
-
-def _joined(batches: Sequence[Logits]) -> Logits:
-    return Logits(*(torch.cat(parts) for parts in zip(*batches, strict=True)))

@@ -24,7 +24,7 @@ def fit_span_head(
     if WORDS not in features.values:
         return None
     train, valid = (
-        [q for q in questions(part, part.conversations) if q.answer]
+        [q for q in questions(part.conversations, part.word_starts) if q.answer]
         for part in (features.split("train"), features.split("valid"))
     )
     if not train:
@@ -37,7 +37,7 @@ def fit_span_head(
     )
 
     def loss(batch: Sequence[Question]) -> Tensor:
-        logits = head(batch, features)
+        logits = head(batch, table)
         first, last = torch.tensor([q.answer for q in batch], device=device).T
         target = first * logits.shape[2] + last - first
         # Batches hold equal numbers of words, so a mean would favour the questions of long turns.
@@ -45,7 +45,7 @@ def fit_span_head(
 
     def exact_matches() -> float:
         right = [
-            q.answer == found for q, found in zip(valid, head.answers(valid, features), strict=True)
+            q.answer == found for q, found in zip(valid, head.answers(valid, table), strict=True)
         ]
         return 100 * sum(right) / max(len(right), 1)
 

@@ -3,8 +3,7 @@ import pytest
 import torch
 
 from m3hg.conversation import Conversation, Utterance
-from m3hg.model.batch import collate
-from m3hg.model.network import Inputs
+from m3hg.model.batch import Inputs, collate
 from m3hg.model.segments import cut_segments
 
 

@@ -1,13 +1,27 @@
+from dataclasses import asdict
+
 import pytest
 
 from m3hg.errors import M3hgError
-from m3hg.model.config import PAPER
+from m3hg.model.config import PAPER, FitConfig
 from m3hg.training.config_files import load_config
 
 
 def test_a_file_changes_its_base(tmp_path):
     (tmp_path / "c.toml").write_text('\ufeffBase = "Paper"\nK = 5\nmodalities = "Audio+T"\n')
     assert load_config(tmp_path / "c.toml") == PAPER.changed({"k": 5, "modalities": ["t", "a"]})
+
+
+def test_shorthands_set_their_settings_unless_those_are_given():
+    given = {"joint_scores": True, "joint_decoding": False, "blend": False, "averaging": 0.5}
+    assert FitConfig().changed(given) == FitConfig(
+        cross_entropy=False, conditional_pairs=False, late_fusion=False, ema_decay=0.5
+    )
+
+
+def test_a_setting_that_a_saved_model_lacks_means_the_old_behaviour():
+    assert not FitConfig.from_saved({"k": 3}, "model").readout
+    assert FitConfig.from_saved(asdict(FitConfig()), "model") == FitConfig()
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@ import torch
 from m3hg.conversation import Conversation, Triplet, Utterance
 from m3hg.metrics import six_avg_by_threshold, triplet_scores
 from m3hg.model.batch import Labels, Logits, collate
-from m3hg.model.decoding import Probabilities, above, choose_threshold, decode, gather_probabilities
+from m3hg.model.decoding import Probabilities, above, decode, gather_probabilities
 from m3hg.model.late_fusion import LateFusion
 from m3hg.model.losses import focal_loss
 from m3hg.model.segments import UNKNOWN, cut_segments
+from m3hg.training.validation import choose_threshold
 
 
 def keys(conversation):
@@ -20,6 +21,7 @@ def test_joint_decoding_can_overrule_neutral_and_the_papers_cannot():
     probabilities = Probabilities([np.array([0.5, 0.4, 0, 0, 0.1, 0, 0])], [np.array([0.9])], [0])
     joint = decode(conversation, probabilities, 0.3)
     assert keys(joint) == [(1, 1, "anger")] and joint.utterances[0].emotion == "anger"
+    assert list(joint.utterances[0].emotion_probabilities.values()) == [0.5, 0.4, 0, 0, 0.1, 0, 0]
     assert joint.triplets[0].probability == pytest.approx(0.36)
     assert decode(conversation, probabilities, 0.37).utterances[0].emotion == "neutral"
     assert keys(decode(conversation, probabilities, 0.3, joint=False)) == []
@@ -61,11 +63,15 @@ def test_focal_loss_is_equation_10_and_skips_unknown_labels():
     assert loss.tolist() == pytest.approx([-3 * 0.2**2 * np.log(0.8)])
 
 
-def test_the_blend_cools_an_overconfident_opinion_and_ignores_noise():
+def test_late_fusion_cools_an_overconfident_member_and_ignores_noise():
     torch.manual_seed(0)
     truth = Logits(torch.randn(4000, 7) * 2, torch.zeros(0), torch.randn(4000) * 2)
     emotions = torch.distributions.Categorical(logits=truth.emotion).sample()
     labels = Labels(emotions, truth.cause, truth.pair.sigmoid().bernoulli().long())
-    blend = LateFusion(2)
-    blend.fit([Logits(*(4 * t for t in truth)), Logits(*map(torch.randn_like, truth))], labels)
-    torch.testing.assert_close(blend.weights, torch.tensor([[0.25, 0]] * 2), atol=0.08, rtol=0)
+    members = {
+        "sure": Logits(*(4 * t for t in truth)),
+        "noise": Logits(*map(torch.randn_like, truth)),
+    }
+    fusion = LateFusion(2)
+    fusion.fit(members, labels, torch.ones(4000), torch.ones(4000))
+    torch.testing.assert_close(fusion.weights, torch.tensor([[0.25, 0]] * 2), atol=0.08, rtol=0)
