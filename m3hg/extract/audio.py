@@ -1,7 +1,7 @@
-"""E^a (appendix C.1): a speech encoder's middle layer, averaged over time.
+"""E^a (appendix C.1): one hidden layer of a speech encoder, pooled over time.
 
-The top layers of a speech recogniser hold letters; pitch, pace and effort are plainest about
-half-way up. The layers above are never loaded.
+The top layers of a speech recogniser hold letters more than tone of voice. Those above the chosen
+layer are never loaded.
 """
 
 from collections.abc import Sequence
@@ -22,14 +22,15 @@ from m3hg.utils.batching import in_chunks
 from m3hg.utils.hardware import compute_dtype, halving
 
 MIN_SAMPLES = 800  # 50 ms: shorter input is too little for the convolutions
+POOLINGS = {"mean": 1, "mean+std": 2}  # how many of the two statistics are kept
 
 
 class Wav2Vec2(nn.Module):
     """Wav2Vec2 (arxiv.org/abs/2006.11477), and HuBERT and WavLM, which share its layout."""
 
-    def __init__(self, folder: Path, config: Any) -> None:
+    def __init__(self, folder: Path, config: Any, layer: int) -> None:
         super().__init__()
-        config.num_hidden_layers = max(1, config.num_hidden_layers // 2)
+        config.num_hidden_layers = layer
         self.model = _load(folder, config)
         self.prepare = transformers.AutoFeatureExtractor.from_pretrained(folder)
         if config.do_stable_layer_norm:
@@ -51,9 +52,9 @@ class Wav2Vec2(nn.Module):
 class Whisper(nn.Module):
     """Whisper's encoder (arxiv.org/abs/2212.04356) on a clip's own length, not padded to 30 s."""
 
-    def __init__(self, folder: Path, config: Any) -> None:
+    def __init__(self, folder: Path, config: Any, layer: int) -> None:
         super().__init__()
-        config.encoder_layers, config.decoder_layers = max(1, config.encoder_layers // 2), 0
+        config.encoder_layers, config.decoder_layers = layer, 0
         self.model = _load(folder, config).encoder
         self.prepare = transformers.AutoFeatureExtractor.from_pretrained(folder)
 
@@ -82,17 +83,23 @@ FAMILIES: dict[str, type[Wav2Vec2 | Whisper]] = {
 
 
 class AudioEncoder:
-    """Turns 16 kHz mono clips into vectors. A clip's vector does not depend on its batch."""
+    """Turns 16 kHz mono clips into vectors. A clip's vector does not depend on its batch.
 
-    def __init__(self, folder: Path, device: torch.device) -> None:
+    The defaults, the middle layer and its mean, are those of a store that records no options.
+    """
+
+    def __init__(
+        self, folder: Path, device: torch.device, layer: int | None = None, pooling: str = "mean"
+    ) -> None:
         remedy = "Name a Wav2Vec2, HuBERT, WavLM or Whisper model with safetensors weights."
         with loading(folder, "an audio encoder", remedy):
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             if config.model_type not in FAMILIES:
                 raise ValueError(f"it is a {config.model_type} model")
-            self.network = FAMILIES[config.model_type](folder, config)
+            layer = layer or max(1, config.num_hidden_layers // 2)
+            self.network = FAMILIES[config.model_type](folder, config, layer)
         self.network.to(device, compute_dtype(device)).eval()
-        self.width: int = config.hidden_size
+        self.width: int = config.hidden_size * POOLINGS[pooling]
         # On a CPU, padding costs more than batching saves. A batch norm would read the padding.
         alone = device.type == "cpu" or getattr(config, "conv_pos_batch_norm", False)
         self.batch_size = 1 if alone else 32
@@ -115,7 +122,9 @@ class AudioEncoder:
         lengths = torch.tensor([len(clip) for clip in embedded], device=steps.device)[:, None]
         mask = torch.arange(steps.shape[1], device=steps.device) < lengths
         states = self.network(steps, mask if len(clips) > 1 else None).float()
-        return list((states.where(mask[..., None], 0).sum(1) / lengths).cpu().numpy())
+        mean = states.where(mask[..., None], 0).sum(1) / lengths
+        variance = (states - mean[:, None]).where(mask[..., None], 0).square().sum(1) / lengths
+        return list(torch.cat([mean, variance.sqrt()], 1)[:, : self.width].cpu().numpy())
 
 
 def _load(folder: Path, config: Any) -> Any:
