@@ -29,7 +29,9 @@ def load_model(kind: Any, folder: Path, dtype: torch.dtype = torch.float32, **op
         folder,
         dtype=dtype,
         trust_remote_code=False,
-        use_kernels=False,  # or, on a GPU, it downloads and runs unpinned code
+        # Either of these could download and run a kernel: by default, or as the config asks.
+        use_kernels=False,
+        attn_implementation=options.pop("attn_implementation", None),
         output_loading_info=True,
         **options,
     )

@@ -1,7 +1,8 @@
 """Which pretrained encoder is meant, exactly, and where its files are. Imports no torch."""
 
+import fnmatch
 import hashlib
-from contextlib import nullcontext
+import json
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT, Monitor
 from m3hg.registry import ENCODERS
+from m3hg.utils import huggingface
 
 ROBERTA = "FacebookAI/roberta-large"
 ROBERTA_BASE = "FacebookAI/roberta-base"
@@ -33,6 +35,7 @@ PINNED = {
     SQUAD_READER: "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
 }
 MEDIA_OPTIONS: dict[str, dict[str, Any]] = {"a": {}, "v": {}}
+_OPTIONS = {"layer", "pooling", "whole_frame"}
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 
 
@@ -60,15 +63,20 @@ class EncoderSource:
         if Path(name).is_dir():
             folder = Path(name).resolve()
             return cls(Kind.FOLDER, str(folder), _fingerprint(folder))
-        return cls(Kind.HUB, name, PINNED.get(name) or _snapshot(name, None, monitor).name)
+        return cls(Kind.HUB, name, PINNED.get(name) or snapshot(name, None, monitor).name)
 
     @classmethod
     def of(cls, record: dict[str, Any]) -> "EncoderSource":
         """The reverse of `record`."""
-        kind, _, revision = record["revision"].partition("-")
-        if kind not in set(Kind):
-            kind, revision = Kind.HUB, record["revision"]
-        return cls(Kind(kind), record["name"], revision, record.get("options", {}))
+        name, revision, options = (record.get(part) for part in ("name", "revision", "options"))
+        if not (isinstance(name, str) and isinstance(revision, str)) or not (
+            options is None or (isinstance(options, dict) and options.keys() <= _OPTIONS)
+        ):
+            raise M3hgError(f"The encoder {record} is unknown to this m3hg. Upgrade m3hg.")
+        kind, _, rest = revision.partition("-")
+        if kind in set(Kind):
+            return cls(Kind(kind), name, rest, options or {})
+        return cls(Kind.HUB, name, revision, options or {})
 
     def record(self) -> dict[str, Any]:
         """What stores and models say of it. Its hash names stored features, so it never changes."""
@@ -79,7 +87,7 @@ class EncoderSource:
     def folder(self, monitor: Monitor = SILENT) -> Path:
         """The encoder's files, downloaded if need be."""
         if self.kind is Kind.HUB:
-            return _snapshot(self.name, self.revision, monitor)
+            return snapshot(self.name, self.revision, monitor)
         if not Path(self.name).is_dir() or _fingerprint(Path(self.name)) != self.revision:
             raise M3hgError(
                 f"{self.name}: this encoder has moved or changed since it was used. "
@@ -107,42 +115,50 @@ def default_encoders(corpora: set[str], languages: set[str]) -> dict[str, str]:
     return {"t": XLM_ROBERTA, "a": WHISPER, "v": DENSENET}
 
 
-def _snapshot(name: str, revision: str | None, monitor: Monitor) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+def snapshot(
+    name: str, revision: str | None, monitor: Monitor, safetensors_only: bool = False
+) -> Path:
+    """A Hub encoder's folder in the cache, with whatever it lacked downloaded."""
+    # Some older models have only PyTorch's format, which transformers reads as weights only.
+    formats = ["model*.safetensors", *["pytorch_model.bin"] * (not safetensors_only)]
+    for weights in formats:
+        folder = huggingface.cached(name, revision, [*_SMALL_FILES, weights])
+        if folder and any(folder.glob(weights)) and _is_whole(folder):
+            return folder
+    _, files = huggingface.list_files(name, revision)
+    for weights in formats:
+        if fnmatch.filter(files, weights):
+            return huggingface.download(name, revision, [*_SMALL_FILES, weights], monitor)
+    kind = "safetensors" if safetensors_only else "PyTorch"
+    raise M3hgError(f"{name}: it has no {kind} weights. Use another encoder.")
 
-    def fetch(local: bool) -> Path | None:
-        # Some older models have only PyTorch's format, which transformers reads as weights only.
-        for weights in ("model*.safetensors", "pytorch_model.bin"):
-            folder = snapshot_download(
-                name,
-                revision=revision,
-                allow_patterns=[*_SMALL_FILES, weights],
-                ignore_patterns=["*/*"],
-                local_files_only=local,
-            )
-            if any(Path(folder).glob(weights)):
-                return Path(folder)
-        return None
 
+def _is_whole(folder: Path) -> bool:
+    """Another program, or a broken download, may have cached weights without what feeds them."""
     try:
-        if cached := fetch(local=True):
-            return cached
+        config = json.loads((folder / "config.json").read_bytes())
     except (OSError, ValueError):
-        pass  # not here yet, or only in part
-    monitor.notice(f"Downloading {name}, once.")
-    try:
-        with disable_progress_bars() if monitor is SILENT else nullcontext():
-            folder = fetch(local=False)
-    except Exception as error:  # the hub's client has no common class for its errors
-        reason = str(error).strip().splitlines()[0] if str(error).strip() else repr(error)
-        raise M3hgError(
-            f"{name}: no such folder, and it could not be downloaded from huggingface.co. "
-            f"Check the name and the network.\n{reason}"
-        ) from error
-    if not folder:
-        raise M3hgError(f"{name}: it has no PyTorch weights. Name another encoder.")
-    return folder
+        return False
+
+    def has(*patterns: str) -> bool:
+        return any(file.exists() for pattern in patterns for file in folder.glob(pattern))
+
+    if shards := list(folder.glob("model-*-of-*.safetensors")):
+        count = int(shards[0].stem.rpartition("-")[2])
+        if len(shards) < count or not has("model.safetensors.index.json"):
+            return False
+    vocabulary = has("tokenizer.json", "vocab.txt", "*.model") or (
+        has("vocab.json") and has("merges.txt")
+    )
+    match config.get("model_type"):
+        case None:  # timm's
+            return True
+        case "whisper":
+            return vocabulary and has("*processor_config.json") and has("generation_config.json")
+        case "wav2vec2" | "hubert" | "wavlm":
+            return has("*processor_config.json")
+        case _:
+            return vocabulary
 
 
 def _fingerprint(folder: Path) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from m3hg.errors import M3hgError
 from m3hg.inference.folder import RUNS, ModelFolder, is_model
+from m3hg.inference.hub import download_model, is_hub_name
 from m3hg.monitor import SILENT, Monitor
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
@@ -27,6 +28,8 @@ def find_model(name: str | Path, monitor: Monitor = SILENT) -> ModelFolder:
         return ModelFolder(PRETRAINED / short, short)
     if Path(name).is_dir():
         return ModelFolder(Path(name))
+    if isinstance(name, str) and is_hub_name(name):
+        return download_model(name, monitor)
     raise M3hgError(
         f"{name}: no such model. Name a folder that `m3hg fit` wrote, "
         f"{', '.join(PRETRAINED_LANGUAGES)}, or OWNER/NAME on the Hugging Face Hub."

@@ -33,6 +33,7 @@ def fit(
 ) -> None:
     """Train stage 2, score it, and save it in `out`."""
     with Store(features) as store:
+        store.verify()
         fitted, history = fit_graph(store, config, device, monitor)
         reads_text = "t" in fitted.config.modalities
         if reads_text:

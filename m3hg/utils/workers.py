@@ -38,7 +38,6 @@ class Workers:
         if not self.scheduler and len(self.devices) == 1:
             yield from ((task, function(task, self.devices[0])) for task in tasks)
             return
-        parts = (registry.ENCODERS, registry.FUSION_LAYERS)
         release_gpu_memory()  # such as tuning's, on a card that a worker is about to use
         with ExitStack() as stack:
             free = self._cluster(stack) if self.scheduler else self._processes(stack)
@@ -48,7 +47,8 @@ class Workers:
                 for task in islice(waiting, len(free)):
                     slot = executor, device = free.pop()
                     with _starting_deaf_to_ctrl_c():
-                        running[executor.submit(_call, function, task, device, parts)] = task, slot
+                        future = executor.submit(_call, function, task, device, registry.TABLES)
+                    running[future] = task, slot
                 if not running:
                     return
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -124,12 +124,12 @@ def _call(
     function: Callable[[Task, str], Result],
     task: Task,
     device: str | None,
-    parts: tuple[dict[str, Any], dict[str, Any]],
+    parts: tuple[dict[str, Any], ...],
 ) -> Result:
     from m3hg.utils.hardware import choose_devices, prepared
 
-    registry.ENCODERS.update(parts[0])
-    registry.FUSION_LAYERS.update(parts[1])
+    for table, sent in zip(registry.TABLES, parts, strict=True):
+        table.update(sent)
     return function(task, prepared(device) if device else choose_devices(None)[0])
 
 
