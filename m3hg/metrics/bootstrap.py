@@ -5,6 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 CONFIDENCE = 95
+SIGNIFICANT = (100 - CONFIDENCE) / 100
+INTERVAL_SAMPLES = 2_000
+COMPARISON_SAMPLES = 10_000
 _CELLS = 2_000_000  # of the weight matrix held at once
 
 
@@ -28,7 +31,8 @@ def interval(values: np.ndarray) -> list[float]:
     return np.percentile(values, [tail, 100 - tail]).tolist()
 
 
-def p_value(differences: np.ndarray) -> float:
+def p_value(differences: np.ndarray, conversations: int) -> float:
     """Two-sided: twice the share of resampled differences on the rarer side of zero."""
     rarer = min(np.sum(differences <= 0), np.sum(differences >= 0))
-    return min(1.0, float(2 * (rarer + 1) / (len(differences) + 1)))
+    least = 2.0 ** (1 - conversations)  # the chance that one of two equals wins every time
+    return min(1.0, max(least, float(2 * (rarer + 1) / (len(differences) + 1))))

@@ -10,9 +10,6 @@ from m3hg.errors import M3hgError
 from m3hg.metrics import analysis, bootstrap, counts, spans
 from m3hg.metrics.matching import Match, has_causes, match
 
-INTERVAL_SAMPLES = 2_000
-COMPARISON_SAMPLES = 10_000
-
 # Tables 4 and 7 of the M³HG paper.
 SLICES: dict[str, Callable[[Conversation], bool]] = {
     "up_to_10_turns": lambda gold: len(gold.utterances) <= 10,
@@ -36,6 +33,7 @@ HEADLINES: dict[str, tuple[str, str, counts.Average]] = {
     "emotion_f1": ("Emotions alone", "emotions", counts.weighted),
 }
 SCORE_NAMES = {key: name for key, (name, _, _) in HEADLINES.items()}
+SCORE_NAMES["false_alarms"] = "False alarms"  # no F1: the share of neutral turns given an emotion
 
 
 class _Tally(NamedTuple):
@@ -101,11 +99,10 @@ def compare(
     ours, theirs = _tally(matches).tables, _tally(match(gold, second)).tables
     kinds = [kind for kind in ours if kind in theirs]
     tables = [system[kind] for system in (ours, theirs) for kind in kinds]
-    drawn = bootstrap.resample(tables, COMPARISON_SAMPLES, seed)
+    drawn = bootstrap.resample(tables, bootstrap.COMPARISON_SAMPLES, seed)
     ours_drawn = _headlines(dict(zip(kinds, drawn[: len(kinds)], strict=True)))
     theirs_drawn = _headlines(dict(zip(kinds, drawn[len(kinds) :], strict=True)))
     first_scores, second_scores = _observed(ours), _observed(theirs)
-    least_p = 2.0 ** (1 - len(matches))  # the chance that one of two equals wins every time
     scores = {}
     for name in ours_drawn:
         differences = ours_drawn[name] - theirs_drawn[name]
@@ -114,11 +111,11 @@ def compare(
             "second": second_scores[name],
             "difference": first_scores[name] - second_scores[name],
             "interval": bootstrap.interval(differences),
-            "p_value": max(bootstrap.p_value(differences), least_p),
+            "p_value": bootstrap.p_value(differences, len(matches)),
         }
     return {
         "conversations": len(matches),
-        "samples": COMPARISON_SAMPLES,
+        "samples": bootstrap.COMPARISON_SAMPLES,
         "confidence": bootstrap.CONFIDENCE,
         "scores": scores,
     }
@@ -172,10 +169,15 @@ def _evaluate(matches: Sequence[Match]) -> dict[str, Any]:
         "emotion_recognition": recognition,
         "confusion": {"labels": list(EMOTIONS), "counts": matrix.tolist()},
     }
+    if neutral := int(matrix[0].sum()):
+        scores["false_alarms"] = 100 * int(matrix[0, 1:].sum()) / neutral
     if len(matches) > 1:
-        drawn = bootstrap.resample(list(tables.values()), INTERVAL_SAMPLES, seed=0)
+        drawn = bootstrap.resample(list(tables.values()), bootstrap.INTERVAL_SAMPLES, seed=0)
         headlines = _headlines(dict(zip(tables, drawn, strict=True)))
         scores["intervals"] = {name: bootstrap.interval(f1) for name, f1 in headlines.items()}
+    if not matrix[1:].any():  # with no emotion to find, an F1 of 0 would say nothing
+        for part in (scores, scores.get("intervals", {})):
+            part.pop("emotion_f1", None)
     if with_causes:
         scores |= counts.breakdown(tables["triplets"])
         scores["subtasks"] |= analysis.cause_subtasks(with_causes)

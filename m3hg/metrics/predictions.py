@@ -1,5 +1,9 @@
 """Reading a prediction file, from this package or another system, against its gold data."""
 
+import csv
+import io
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +15,32 @@ from m3hg.datasets.reading import existing, plain_errors
 from m3hg.datasets.transcripts import cells
 from m3hg.datasets.transcripts.results import read_triplets
 from m3hg.datasets.transcripts.rows import Row
-from m3hg.datasets.transcripts.text_files import read_document
+from m3hg.datasets.transcripts.tables import find_layout
+from m3hg.datasets.transcripts.text_files import read_document, read_text
 from m3hg.errors import M3hgError
 from m3hg.metrics.matching import Lookup, match, turn_emotions
+
+CSV_COLUMNS = ("conversation", "turn", "emotion", "causes")
+GUARD = re.compile(r"^'(?=[-=+@])")  # which keeps a spreadsheet from taking an id for a formula
+
+
+def prediction_files(paths: Sequence[Path]) -> dict[str, list[Path]]:
+    """The files of each system, by its name. NAME.seed0.json and NAME.seed1.json are two runs.
+
+    A folder stands for the JSON and CSV files in it.
+    """
+    files: list[Path] = []
+    for path in paths:
+        inside = [f for f in sorted(path.glob("[!.]*")) if f.suffix.lower() in (".json", ".csv")]
+        if path.is_dir() and not inside:
+            raise M3hgError(f"{path}: it holds no JSON or CSV file. Name files of predictions.")
+        files += inside or [path]
+    systems: dict[Path, list[Path]] = {}
+    for file in dict.fromkeys(files):
+        system = file.with_name(re.sub(r"\.seed\d+$", "", file.stem) + file.suffix)
+        systems.setdefault(system, []).append(file)
+    stems = Counter(system.stem for system in systems)
+    return {s.stem if stems[s.stem] == 1 else str(s): runs for s, runs in systems.items()}
 
 
 def read_predictions(path: str | Path, gold: Sequence[Conversation]) -> list[Conversation]:
@@ -23,7 +50,8 @@ def read_predictions(path: str | Path, gold: Sequence[Conversation]) -> list[Con
     `conversation`, labels and all. Conversations that the gold data lacks are ignored.
     """
     with plain_errors():
-        document = read_document(existing(path))
+        file = existing(path)
+        document = (_csv_records if file.suffix.lower() == ".csv" else read_document)(file)
     lookup = Lookup(gold, "gold data")
     predicted = []
     for number, record in enumerate(document if isinstance(document, list) else [document], 1):
@@ -45,6 +73,33 @@ def read_predictions(path: str | Path, gold: Sequence[Conversation]) -> list[Con
     except M3hgError as error:
         raise M3hgError(f"{path}: {error}") from None
     return predicted
+
+
+def _csv_records(path: Path) -> list[dict[str, Any]]:
+    """The emotions and causes in a file from `predict --format csv`, laid out as in its JSON."""
+    text = read_text(path)
+    reader = csv.DictReader(io.StringIO(text), delimiter=find_layout(text)[0])
+    records: dict[tuple[str, str], dict[str, Any]] = {}
+    try:
+        if lacking := [name for name in CSV_COLUMNS if name not in (reader.fieldnames or [])]:
+            raise M3hgError(
+                f"{path}: it has no `{lacking[0]}` column. Give a row for each turn, as "
+                "`m3hg predict --format csv` does."
+            )
+        rows = [Row(f"{path}, line {reader.line_num}", values) for values in reader]
+    except csv.Error as error:
+        raise M3hgError(f"{path}, line {reader.line_num}: {error}. Save it again.") from None
+    for row in (row for row in rows if row.text("turn").strip()):
+        corpus, id_ = (GUARD.sub("", row.text(name)) for name in ("corpus", "conversation"))
+        empty = {"id": id_, "corpus": corpus, "utterances": [], "triplets": []}
+        record = records.setdefault((corpus, id_), empty)
+        turn, emotion = row.text("turn"), row.parse("emotion", cells.emotion)
+        record["utterances"].append({"turn": turn, "emotion": emotion})
+        record["triplets"] += [
+            {"emotion_turn": turn, "cause_turn": cause, "emotion": emotion}
+            for cause in row.parse("causes", cells.causes)
+        ]
+    return list(records.values())
 
 
 def _from_pairs(record: dict[str, Any], blank: Conversation, place: str) -> Conversation:

@@ -4,7 +4,8 @@ from m3hg.report.facts import facts_view
 from m3hg.report.formats import FORMATS, render
 from m3hg.report.page import notebook_html
 from m3hg.report.scores import comparison_view, scores_view
-from m3hg.report.study import study_table, write_study
+from m3hg.report.study import study_table
+from m3hg.report.tables import systems_table, systems_view
 from m3hg.report.terminal import conversation_table
 
 __all__ = [
@@ -16,5 +17,6 @@ __all__ = [
     "render",
     "scores_view",
     "study_table",
-    "write_study",
+    "systems_table",
+    "systems_view",
 ]

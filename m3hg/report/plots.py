@@ -1,16 +1,15 @@
 """A study's plots. They use matplotlib's objects, so pyplot's state and backend are untouched."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
 from operator import itemgetter
-from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from m3hg.metrics.counts import SIX
 from m3hg.report.text import COLOURS
-from m3hg.report.variants import Run, Variant, split_name, variants_of
-from m3hg.utils.files import replacing
+from m3hg.report.variants import Run, Variant, split_of, variants_of
 from m3hg.utils.printable import printable
 
 if TYPE_CHECKING:
@@ -33,27 +32,24 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def write_plots(runs: Sequence[Run], folder: Path) -> list[Path]:
-    """Draw each plot that these runs allow."""
+def plot_names(settings: Iterable[dict[str, Any]]) -> list[str]:
+    """The plots of a study whose variants have these settings."""
+    only_k = all(set(own) == {"k"} for own in settings)
+    return ["emotions.png", "learning_curves.png", *["k.png"] * only_k]
+
+
+def draw_plots(runs: Sequence[Run]) -> Iterator[tuple[str, bytes]]:
+    """The name and content of each plot."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    variants = variants_of(runs)
-    plots = {
-        "emotions.png": (_emotions, True),
-        "learning_curves.png": (_learning_curves, any(run.get("history") for run in runs)),
-        "k.png": (_k_curve, all(set(run["settings"]) == {"k"} for run in runs)),
-    }
-    written = []
-    for name, (draw, possible) in plots.items():
-        if not possible:
-            continue
-        with rc_context(_STYLE), replacing(folder / name) as scratch:
-            figure = Figure(figsize=(9, 4), layout="constrained")
-            draw(figure, variants, split_name(runs))
-            figure.savefig(scratch, format="png", dpi=150)
-        written.append(folder / name)
-    return written
+    names = plot_names(run["settings"] for run in runs)
+    for name, draw in zip(names, (_emotions, _learning_curves, _k_curve), strict=False):
+        with rc_context(_STYLE):
+            figure, png = Figure(figsize=(9, 4), layout="constrained"), BytesIO()
+            draw(figure, variants_of(runs), split_of(runs[0]).capitalize())
+            figure.savefig(png, format="png", dpi=150)
+        yield name, png.getvalue()
 
 
 def _legend(figure: "Figure", handles: list, variants: Sequence[Variant]) -> None:
@@ -98,9 +94,8 @@ def _learning_curves(figure: "Figure", variants: Sequence[Variant], _: str) -> N
         for index, variant in enumerate(variants):
             by_epoch = defaultdict(list)
             for run in variant.runs:
-                for entry in run.get("history", []):
-                    if entry.get(key) is not None:
-                        by_epoch[entry["epoch"]].append(entry[key])
+                for entry in run["history"]:
+                    by_epoch[entry["epoch"]].append(entry[key])
             epochs = sorted(by_epoch)
             values = [by_epoch[epoch] for epoch in epochs]
             colour, marker = _PALETTE[index % len(_PALETTE)], _MARKERS[index % len(_MARKERS)]

@@ -6,7 +6,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from m3hg.metrics import SCORE_NAMES
-from m3hg.metrics.bootstrap import CONFIDENCE
+from m3hg.metrics.bootstrap import CONFIDENCE, SIGNIFICANT
 from m3hg.report.terminal import emotion_text, number_table, plain, titled
 
 SUBTASKS = {
@@ -16,7 +16,6 @@ SUBTASKS = {
     "EC": "EC  emotion-cause pairs",
 }
 FEW_CONVERSATIONS = 30
-SIGNIFICANT = (100 - CONFIDENCE) / 100
 _PRF = ("Precision", "Recall", "F1")
 
 
@@ -28,9 +27,11 @@ def _range(interval: list[float] | None, sign: str = "") -> str | None:
     return f"{interval[0]:{sign}.2f} to {interval[1]:{sign}.2f}" if interval else None
 
 
-def _cautions(conversations: int, scores: Mapping[str, Any]) -> Iterator[str]:
+def _notes(conversations: int, scores: Mapping[str, Any]) -> Iterator[str]:
     if 1 < conversations < FEW_CONVERSATIONS:
         yield f"With only {conversations} conversations, the intervals are rough."
+    if "false_alarms" in scores:
+        yield f"False alarms: {scores['false_alarms']:.2f}% of neutral turns got an emotion."
     if "strict_characters" in scores:
         yield "SemEval's token rules miss some of these gold spans: go by characters."
 
@@ -40,12 +41,12 @@ def _summary(scores: Mapping[str, Any], of: str = "") -> RenderableType:
     rows = [
         [name, plain(f"{scores[key]:.2f}", "bold"), _range(intervals.get(key))]
         for key, name in SCORE_NAMES.items()
-        if key in scores
+        if key in scores and key != "false_alarms"
     ]
     return titled(
         f"Scores on {size:,} conversation{'s' * (size != 1)}{of}",
         number_table(["", "F1", f"{CONFIDENCE}% interval"], rows),
-        list(_cautions(size, scores)),
+        list(_notes(size, scores)),
     )
 
 
@@ -141,6 +142,6 @@ def comparison_view(comparison: Mapping[str, Any]) -> RenderableType:
         number_table(headers, rows),
         [
             f"* p is under {SIGNIFICANT}. Other differences are within noise.",
-            *_cautions(size, comparison["scores"]),
+            *_notes(size, comparison["scores"]),
         ],
     )

@@ -1,95 +1,73 @@
 """The results of a sweep: a sheet of runs, and tables with each variant's mean and spread."""
 
 import json
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
 from rich.console import RenderableType
 
-from m3hg.report.plots import write_plots
+from m3hg.report.plots import draw_plots, plot_names
 from m3hg.report.records import sheet
-from m3hg.report.terminal import number_table, titled
-from m3hg.report.variants import Run, split_name, split_of, variants_of
-from m3hg.utils.files import write_text
-from m3hg.utils.printable import printable
+from m3hg.report.tables import Table, plus_minus, systems_table, systems_view
+from m3hg.report.variants import Run, split_of, variants_of
 
 CAPTION = "Weighted F1, mean ± standard deviation over seeds. Δ: 6 Avg against the first row."
-_LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "[": "{[}",  # after \\, a bracket or a star would start an argument
-        "*": "{*}",
-        "±": r"$\pm$",
-        "Δ": r"$\Delta$",
-        "−": "$-$",
-    }
-)
 
 
-def _summary(runs: Sequence[Run]) -> tuple[list[list[str]], list[str]]:
-    """The table that all three forms show, header first, and the notes under it."""
-    split = split_name(runs)
-    columns = [(f"{split} 6 Avg", "f1_6avg", ""), (f"{split} 4 Avg", "f1_4avg", "")]
-    if split != "Valid":
-        columns.insert(0, ("Valid 6 Avg", "f1_6avg", "valid"))
-    table = [["Variant", "Seeds", *(header for header, _, _ in columns), "Δ"]]
-    variants = variants_of(runs)
-    reference, _ = variants[0].spread(itemgetter("f1_6avg"))
-    for variant in variants:
-        row = [variant.name, str(len(variant.runs))]
-        for _, key, on in columns:
-            mean, deviation = variant.spread(itemgetter(key), on)
-            row.append(f"{mean:.2f}" + ("" if deviation is None else f" ± {deviation:.2f}"))
-        change = variant.spread(itemgetter("f1_6avg"))[0] - reference
-        table.append([*row, "" if variant is variants[0] else f"{change:+z.2f}".replace("-", "−")])
-    notes = dict.fromkeys(f"{run['variant']}: {run['note']}" for run in runs if run.get("note"))
-    return table, [CAPTION, *notes]
+@dataclass
+class Study:
+    """A run has `variant`, `seed`, `settings`, `seconds`, `history`, `note`, `predictions` (a
+    file), and `evaluate`'s scores under `valid` and, if that was scored, `test`."""
+
+    runs: Sequence[Run]
+    caveats: list[str] = field(default_factory=list)
+    comparison: dict[str, Any] | None = None  # from `compare_systems`; it makes the table Table 2
+
+    @staticmethod
+    def file_names(settings: Iterable[dict[str, Any]]) -> list[str]:
+        """What `files` will yield for variants with these settings."""
+        return ["results.csv", "results.md", "results.tex", *plot_names(settings)]
+
+    def files(self) -> Iterator[tuple[str, str | bytes]]:
+        records, table = [_record(run) for run in self.runs], self.table()
+        yield "results.csv", sheet(list(records[0]), records)
+        yield "results.md", table.markdown()
+        yield "results.tex", table.latex()
+        yield from draw_plots(self.runs)
+
+    @property
+    def notes(self) -> list[str]:
+        own = (f"{run['variant']}: {run['note']}" for run in self.runs if run["note"])
+        return [*dict.fromkeys(own), *self.caveats]
+
+    def table(self) -> Table:
+        split = split_of(self.runs[0])
+        if self.comparison:
+            return systems_table(self.comparison | {"notes": [f"Split: {split}.", *self.notes]})
+        columns = [("6 Avg", "f1_6avg", split), ("4 Avg", "f1_4avg", split)]
+        if split != "valid":
+            columns.insert(0, ("6 Avg", "f1_6avg", "valid"))
+        rows = [
+            ["Variant", "Seeds", *(f"{on.capitalize()} {name}" for name, _, on in columns), "Δ"]
+        ]
+        variants = variants_of(self.runs)
+        reference, _ = variants[0].spread(itemgetter("f1_6avg"))
+        for variant in variants:
+            figures = [plus_minus(*variant.spread(itemgetter(key), on)) for _, key, on in columns]
+            change = variant.spread(itemgetter("f1_6avg"))[0] - reference
+            shown = "" if variant is variants[0] else f"{change:+z.2f}".replace("-", "−")
+            rows.append([variant.name, str(len(variant.runs)), *figures, shown])
+        return Table("Study", rows, [CAPTION, *self.notes])
 
 
-def study_table(rows: Sequence[Run]) -> RenderableType:
+def study_table(study: Study) -> RenderableType:
     """A study for the terminal."""
-    (header, *body), notes = _summary(rows)
-    return titled("Study", number_table(header, body), notes)
-
-
-def _one_line(text: str) -> str:
-    return " ".join(printable(text).split())
-
-
-def _markdown(table: list[list[str]], notes: list[str]) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|$&~#]", r"\\\g<0>", _one_line(text))
-
-    header, *body = ("| " + " | ".join(map(escape, row)) + " |" for row in table)
-    rule = "| --- |" + " ---: |" * (len(table[0]) - 1)
-    return "\n\n".join(["\n".join([header, rule, *body]), *map(escape, notes)]) + "\n"
-
-
-def _latex(table: list[list[str]], notes: list[str]) -> str:
-    def escape(text: str) -> str:
-        return _one_line(text).translate(_LATEX)
-
-    header, *body = (" & ".join(map(escape, row)) + r" \\" for row in table)
-    lines = [
-        r"% Needs \usepackage{booktabs}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
-        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
-        r"\end{tabular}",
-        rf"\caption{{{escape(' '.join(notes))}}}",
-        r"\end{table}",
-    ]
-    return "\n".join(lines) + "\n"
+    table = study.table()
+    if study.comparison:
+        return systems_view(study.comparison | {"notes": table.notes[1:]})
+    return table.view()
 
 
 def _flat(scores: dict[str, Any], prefix: str = "") -> dict[str, float]:
@@ -108,24 +86,6 @@ def _record(run: Run) -> dict[str, object]:
         **_flat(run["valid"], "valid_"),
         "seconds": round(run["seconds"], 1),
         "settings": json.dumps(run["settings"], ensure_ascii=False),
-        "note": run.get("note"),
+        "note": run["note"],
+        "predictions": run["predictions"],
     }
-
-
-def write_study(rows: Sequence[Run], folder: str | Path) -> list[Path]:
-    """Write results.csv, .md and .tex and the plots, and return their paths.
-
-    A row is one run: `variant`, `seed`, `settings`, `seconds`, `valid` and `test` (from
-    `triplet_scores`; `test` may be None), `history` and `note`.
-    """
-    folder = Path(folder)
-    table, notes = _summary(rows)
-    records = [_record(run) for run in rows]
-    texts = {
-        folder / "results.csv": sheet(list(records[0]), records),
-        folder / "results.md": _markdown(table, notes),
-        folder / "results.tex": _latex(table, notes),
-    }
-    for path, text in texts.items():
-        write_text(path, text)
-    return [*texts, *write_plots(rows, folder)]

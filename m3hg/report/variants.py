@@ -1,11 +1,10 @@
 """A study's runs, gathered by variant."""
 
-import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from m3hg.errors import M3hgError
+from m3hg.metrics.systems import mean_and_deviation
 
 Run = Mapping[str, Any]
 
@@ -24,18 +23,10 @@ class Variant:
 
     def spread(self, pick: Callable[[Any], float], split: str = "") -> tuple[float, float | None]:
         """A score's mean over the seeds, and its sample standard deviation if there are several."""
-        values = [pick(run[split or split_of(run)]) for run in self.runs]
-        return statistics.fmean(values), statistics.stdev(values) if len(values) > 1 else None
+        return mean_and_deviation([pick(run[split or split_of(run)]) for run in self.runs])
 
 
 def variants_of(runs: Sequence[Run]) -> list[Variant]:
     """The variants in the order of their first runs."""
-    if not runs:
-        raise M3hgError("The study has no runs. Give it at least one variant and one seed.")
     names = dict.fromkeys(run["variant"] for run in runs)
     return [Variant(name, [run for run in runs if run["variant"] == name]) for name in names]
-
-
-def split_name(runs: Sequence[Run]) -> str:
-    """What to call the scores of these runs."""
-    return " or ".join(sorted({split_of(run) for run in runs})).capitalize()

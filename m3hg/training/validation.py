@@ -16,13 +16,17 @@ from m3hg.model.segments import UNKNOWN, cut_segments
 from m3hg.store import Features
 
 THRESHOLDS = np.arange(0.05, 0.81, 0.01).round(2)
+MOST_WITHOUT_CAUSES = 0.25  # of the weight in late fusion
 USUAL_THRESHOLD = {True: 0.2, False: 0.5}  # by whether scores are joint
 
 
 def choose_threshold(
     gold: Sequence[Conversation], probabilities: Sequence[Probabilities], joint: bool = True
 ) -> tuple[float, float]:
-    """The best threshold on `gold`, and its 6 Avg with each corpus counting equally."""
+    """The best threshold on `gold`, and its 6 Avg averaged over the corpora.
+
+    A corpus weighs the square root of its pairs, so a large one leads but does not decide alone.
+    """
     corpora: dict[str, tuple[list[Conversation], list[Conversation]]] = {}
     with_causes = {conversation.corpus for conversation in gold if conversation.triplets}
     for conversation, own in zip(gold, probabilities, strict=True):
@@ -31,7 +35,8 @@ def choose_threshold(
             truth.append(conversation)
             candidates.append(decode(conversation, own, THRESHOLDS[0], joint))
     curves = [six_avg_by_threshold(*corpus, THRESHOLDS) for corpus in corpora.values()]
-    curve = np.mean(curves, axis=0) if curves else np.zeros(0)
+    weights = [sum(len(c.triplets) for c in truth) ** 0.5 for truth, _ in corpora.values()]
+    curve = np.average(curves, axis=0, weights=weights) if curves else np.zeros(0)
     if not curve.any():
         return USUAL_THRESHOLD[joint], 0.0
     # A small validation set has spikes by chance; the middle of a plateau carries over better.
@@ -63,12 +68,28 @@ def calibrate(fitted: Fitted, valid: Features) -> list[Probabilities]:
         turns, labels = collate(segments, fitted.device)
         if fitted.config.conditional_pairs:  # the pair head has never seen a neutral turn
             labels.pair[labels.emotion[turns.pairs[0]] == 0] = UNKNOWN
-        corpora = [valid.conversations[s.conversation].corpus for s in segments for _ in s.speakers]
-        sizes = Counter(corpora)
-        weights = [len(corpora) / len(sizes) / sizes[corpus] for corpus in corpora]
-        of_turns = torch.tensor(weights, device=fitted.device)
+        weights = turn_weights(valid.conversations)
+        of_segments = [
+            weights.get(valid.conversations[s.conversation].corpus, 0.0) for s in segments
+        ]
+        of_turns = torch.tensor(of_segments, device=fitted.device)[turns.conversation]
         late_fusion.fit(outputs.members, labels, of_turns, of_turns[turns.pairs[0]])
     return gather_probabilities(outputs.segments, [late_fusion(outputs.members)])
+
+
+def turn_weights(conversations: Sequence[Conversation]) -> dict[str, float]:
+    """The weight of a turn of each corpus, 1 on average. A corpus weighs the root of its turns.
+
+    Corpora without causes are easy to come by and unlike the task, so their share is capped.
+    """
+    turns = Counter(c.corpus for c in conversations for u in c.utterances if u.emotion)
+    with_causes = {c.corpus for c in conversations if c.triplets}
+    sizes = np.array([*turns.values()])
+    weights, without = np.sqrt(sizes), np.array([corpus not in with_causes for corpus in turns])
+    if with_causes and without.any():
+        most = weights[~without].sum() * MOST_WITHOUT_CAUSES / (1 - MOST_WITHOUT_CAUSES)
+        weights[without] *= min(1, most / weights[without].sum())
+    return dict(zip(turns, (weights / weights.sum() * sizes.sum() / sizes).tolist(), strict=True))
 
 
 def predict_splits(

@@ -1,10 +1,11 @@
 import csv
+from dataclasses import replace
 
 import pytest
 
-from m3hg.errors import M3hgError
-from m3hg.metrics import triplet_scores
-from m3hg.report import study_table, write_study
+from m3hg.metrics import compare_systems, triplet_scores
+from m3hg.report import study_table, systems_table, systems_view
+from m3hg.report.study import Study
 
 
 @pytest.fixture
@@ -20,34 +21,43 @@ def run(chat):
             "test": scores | {"f1_6avg": f1},
             "history": [{"epoch": e, "loss": 1 / e, "valid_f1_6avg": f1 - 1 / e} for e in (1, 2)],
             "note": "",
+            "predictions": "",
         } | changes
 
     return run
 
 
-def test_a_k_study(run, tmp_path, shown):
+def test_a_k_study(run, shown):
     rows = [run(f"k={k}", seed, 40.0 - k + 2 * seed, {"k": k}) for k in (1, 2) for seed in range(3)]
-    paths = write_study(rows, tmp_path)
-    assert [p.name for p in paths[3:]] == ["emotions.png", "learning_curves.png", "k.png"]
-    assert all(path.read_bytes().startswith(b"\x89PNG") for path in paths[3:])
-    sheet = list(csv.DictReader(paths[0].read_text().splitlines()))
+    files = dict(Study(rows).files())
+    assert list(files) == Study.file_names([{"k": 1}])
+    assert all(files[f"{n}.png"][1:4] == b"PNG" for n in ("emotions", "learning_curves", "k"))
+    sheet = list(csv.DictReader(files["results.csv"].splitlines()))
     assert [(r["f1_6avg"], r["valid_f1_6avg"]) for r in sheet[:2]] == [
         ("39.0", "40.0"),
         ("41.0", "42.0"),
     ]
     row = "| k=2 | 3 | 41.00 ± 2.00 | 40.00 ± 2.00 | 100.00 ± 0.00 | −1.00 |"
-    assert row in paths[1].read_text(encoding="utf-8")
-    assert r"40.00 $\pm$ 2.00" in paths[2].read_text()
-    assert "40.00 ± 2.00" in shown(study_table(rows))
+    assert row in files["results.md"]
+    assert r"40.00 $\pm$ 2.00" in files["results.tex"]
+    assert "40.00 ± 2.00" in shown(study_table(Study(rows)))
 
 
-def test_one_seed_no_test_split_and_an_awkward_name(run, tmp_path, shown):
-    rows = [run("$a_b$ & [c]|", 0, 30.0, {}, test=None, history=[], note="no audio")]
-    paths = write_study(rows, tmp_path)
-    assert [p.name for p in paths[3:]] == ["emotions.png"]
-    assert r"| \$a\_b\$ \& \[c\]\| | 1 | 31.00 |" in paths[1].read_text(encoding="utf-8")
-    assert r"\$a\_b\$ \& {[}c]\textbar{} & 1 & 31.00" in paths[2].read_text()
-    text = shown(study_table(rows))
-    assert "$a_b$ & [c]|: no audio" in text and "Test" not in text
-    with pytest.raises(M3hgError, match="no runs"):
-        write_study([], tmp_path)
+def test_one_seed_no_test_split_and_an_awkward_name(run, shown):
+    study = Study([run("$a_b$ & [c]|", 0, 30.0, {}, test=None, note="no audio")], ["A toy."])
+    assert r"| \$a\_b\$ \& \[c\]\| | 1 | 31.00 |" in study.table().markdown()
+    assert r"\$a\_b\$ \& {[}c]\textbar{} & 1 & 31.00" in study.table().latex()
+    text = shown(study_table(study))
+    assert "$a_b$ & [c]|: no audio" in text and "A toy." in text and "Test" not in text
+
+
+def test_table_2_marks_the_best_and_the_significant(chat, shown):
+    gold = [replace(chat, id=n) for n in range(12)]
+    silent = [replace(c, triplets=[]) for c in gold]
+    comparison = compare_systems(gold, {"half": [gold, silent], "M3HG": [gold]})
+    *_, half, best = systems_table(comparison).markdown().split("\n\n")[0].splitlines()
+    assert half.startswith("| half | 2 |") and "**" not in half
+    assert half.endswith(r"| 50.00 ± 70.71 | 50.00 ± 70.71 | \<0.001\* |")
+    assert best.endswith("| **100.00** | **100.00** |  |")
+    assert r"\textbf{100.00} & \textbf{100.00} &  \\" in systems_table(comparison).latex()
+    assert "against M3HG" in " ".join(shown(systems_view(comparison)).split())
