@@ -1,6 +1,7 @@
 """The commands as Python functions. Each imports what it needs when called."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,6 @@ from m3hg.inference.folder import ModelFolder, reserving
 from m3hg.model.config import FitConfig, parse_modalities
 from m3hg.monitor import SILENT, Monitor, report_problems
 from m3hg.training.config_files import load_config
-from m3hg.training.mix import MixTuner, keep_valid_unseen, label_calm
 from m3hg.training.recipe import Tuning, load_tuning
 from m3hg.utils.memory import guarding_memory
 from m3hg.utils.workers import Gpu, Gpus
@@ -41,6 +41,7 @@ def extract_features(
     modalities: str | Sequence[str] = (),
     frozen: bool = False,
     tuning: Pathlike | Tuning | None = None,
+    teacher: Pathlike | None = None,
     restyle: str | None = None,
     text_encoder: Pathlike | None = None,
     audio_encoder: Pathlike | None = None,
@@ -56,9 +57,12 @@ def extract_features(
     """`m3hg extract`. Returns the store's path."""
     from m3hg.extract.run import extract
     from m3hg.store import Store
+    from m3hg.training.mix import MixTuner, keep_valid_unseen, label_calm
+    from m3hg.training.teacher import Teacher
 
     recipe, chosen = load_tuning(tuning), parse_modalities(modalities)
     corpora = _load_corpora(_listed(dataset), data, media, dict(columns or {}), offset, monitor)
+    path = Path(out or STORES / f"{'+'.join(corpora)}.h5")
     conversations = [conversation for corpus in corpora.values() for conversation in corpus]
     if spans:
         conversations = datasets.join_spans(conversations, spans, monitor)
@@ -66,26 +70,29 @@ def extract_features(
     warm_start = _warm_start(text_encoder) if text_encoder and is_at_hand(text_encoder) else None
     if warm_start:
         keep_valid_unseen(conversations, warm_start.lineage, monitor)
-    tuner = MixTuner(conversations, recipe, monitor)
-    encoders = {"t": text_encoder, "a": audio_encoder, "v": video_encoder}
-    imports = {"a": audio_features, "v": video_features}
-    request = Request(
-        chosen,
-        {m: str(name) for m, name in encoders.items() if name},
-        warm_start,
-        tuner if not frozen and tuner.train and tuner.valid else None,
-        {m: Path(file) for m, file in imports.items() if file},
-        Path(feature_ids) if feature_ids else None,
-        gpus,
-        scheduler,
-        overwrite=overwrite,
-    )
     stored = [c for c in conversations if c.split != "train" or c.corpus not in recipe.tuning_only]
     if restyle:
         first = next(iter(corpora))
         held_out = [c for c in stored if c.corpus == first and c.split in ("valid", "test")]
         stored += [replace(restyled(c, restyle), corpus=f"{first}-{restyle}") for c in held_out]
-    path = extract(stored, Path(out or STORES / f"{'+'.join(corpora)}.h5"), request, monitor)
+    encoders = {"t": text_encoder, "a": audio_encoder, "v": video_encoder}
+    imports = {"a": audio_features, "v": video_features}
+    with Store(teacher) if teacher else nullcontext() as taught:
+        if taught and taught.path.resolve() == path.resolve():
+            raise M3hgError(f"{path}: it is the teacher, and would be lost. Choose another --out.")
+        tuner = MixTuner(conversations, recipe, taught and Teacher(taught, conversations), monitor)
+        request = Request(
+            chosen,
+            {m: str(name) for m, name in encoders.items() if name},
+            warm_start,
+            tuner if not frozen and tuner.train and tuner.valid else None,
+            {m: Path(file) for m, file in imports.items() if file},
+            Path(feature_ids) if feature_ids else None,
+            gpus,
+            scheduler,
+            overwrite=overwrite,
+        )
+        extract(stored, path, request, monitor)
     with Store(path) as store:
         report_problems(store.problems(), monitor)
     return path
@@ -146,10 +153,15 @@ def predict_store(
     split: str | None = None,
     *,
     threshold: float | None = None,
+    spans: bool = True,
     gpu: Gpu = None,
     monitor: Monitor = SILENT,
 ) -> list[Conversation]:
-    """Predict for a store, or one split of it, from its cached features."""
+    """Predict for a store, or one split of it, from its cached features.
+
+    Spans need word features. Where the store has none, the model's text encoder runs for them,
+    unless `spans` is false.
+    """
     from m3hg.store import Store
 
     folder = find_model(model, monitor)
@@ -157,6 +169,8 @@ def predict_store(
         only_split(store.conversations, split, features)
         part = store.features.split(split) if split else store.features
         if m := _other_encoder(folder, store.provenance):
+            if m not in MODALITY_NAMES:
+                raise M3hgError(f"{model}: it reads conversations, not features. Use `predict`.")
             name = folder.config.encoders[m]["name"]
             option = (
                 f"--text-encoder {model} --frozen"
@@ -167,11 +181,12 @@ def predict_store(
                 f"{features}: it has no {MODALITY_NAMES[m]} features from the encoder that "
                 f"{model} was fitted on. Extract with `{option}`."
             )
-        from m3hg.inference.fitted import Fitted
+        from m3hg.inference.two_stage import TwoStage
         from m3hg.utils.hardware import choose_device
 
-        fitted = Fitted.load(folder, choose_device(gpu, monitor))
-        return fitted.predict(part, threshold)
+        with folder.loading():
+            loaded = TwoStage.load(folder, choose_device(gpu, monitor), monitor)
+        return loaded.predict_cached(part, threshold, spans)
 
 
 @guarding_memory()
@@ -195,17 +210,25 @@ def answers_to_score(
             truth, provenance = only_split(store.conversations, split, features), store.provenance
     else:
         truth = read_split(str(gold), split, monitor)
+    has_spans = any(t.span for c in truth for t in c.triplets)
 
     def answers(system: Pathlike, is_rival: bool) -> list[Conversation]:
         if Path(system).is_file() or Path(system).suffix == ".json":
             return read_predictions(Path(system), truth)
         folder = find_model(system, monitor)
-        for caveat in folder.config.caveats:
+        overlap = folder.lineage.caveat(truth, split or str(gold))
+        for caveat in dict.fromkeys(filter(None, [*folder.config.caveats, overlap])):
             monitor.notice(caveat)
         if features and folder.config.features:
             if not (is_rival and _other_encoder(folder, provenance)):
                 return predict_store(
-                    system, features, split, threshold=threshold, gpu=gpu, monitor=monitor
+                    system,
+                    features,
+                    split,
+                    threshold=threshold,
+                    spans=has_spans,
+                    gpu=gpu,
+                    monitor=monitor,
                 )
             monitor.notice(f"{system} has other encoders than {features}, so it runs its own.")
         return list(Pipeline(system, gpu=gpu, monitor=monitor)(truth, threshold=threshold))

@@ -82,6 +82,7 @@ def extract(
     tuning: Annotated[Path | None, Option(help="A TOML file of settings for tuning.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="Of tuning. Default: 3.")] = None,
     seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help="Of tuning.")] = None,
+    teacher: Annotated[Path | None, Option(help="Distil the tuned encoder of this store.")] = None,
     restyle: Annotated[
         str | None, Option(metavar="STYLE", help="Also store valid and test in a style, as bare.")
     ] = None,
@@ -110,6 +111,7 @@ def extract(
             modalities=modalities,
             frozen=frozen,
             tuning=replace(load_tuning(tuning), **_given(epochs=epochs, seed=seed)),
+            teacher=teacher,
             restyle=restyle,
             overwrite=overwrite,
             text_encoder=text_encoder,

@@ -1,4 +1,4 @@
-"""Imports point one way, and the light packages stay free of torch."""
+"""Imports point one way, with no cycle, and the light packages stay free of torch."""
 
 import ast
 from pathlib import Path
@@ -7,33 +7,32 @@ import pytest
 
 import m3hg
 
-LEVELS = [
-    {"conversation", "errors", "monitor", "files", "words", "windows", "batching", "registry"},
-    {"hardware", "executor", "console", "datasets", "languages", "metrics", "store", "report"},
-    {"model", "annotate", "llm"},
-    {"extract", "spans", "training"},
-    {"predictor", "pipeline", "workflow"},
-    {"cli", "__init__", "__main__"},
+# Each may import only those before it.
+ORDER = [
+    *("errors", "conversation", "monitor", "registry", "utils"),
+    *("datasets", "metrics", "store", "report", "annotate", "llm"),
+    *("model", "extract", "inference", "training", "baselines"),
+    *("pipeline", "api", "cli", "__main__", "__init__"),
 ]
 LIGHT = {"datasets", "metrics", "store", "report", "annotate"}
-HEAVY = {"torch", "transformers", "timm", "torch_geometric", "m3hg.utils.hardware", "m3hg.model"}
+HEAVY = ("torch", "transformers", "timm", "torch_geometric", "m3hg.utils.hardware")
 ROOT = Path(m3hg.__file__).parent
 
 
-def level(part):
-    return next(number for number, parts in enumerate(LEVELS) if part in parts)
+def imports_of(part):
+    files = [ROOT / part] if part.endswith(".py") else (ROOT / part).rglob("*.py")
+    for node in (node for file in files for node in ast.walk(ast.parse(file.read_bytes()))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, "imports are absolute"
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
 @pytest.mark.parametrize("part", sorted({p.relative_to(ROOT).parts[0] for p in ROOT.rglob("*.py")}))
 def test_imports_point_down(part):
-    files = [ROOT / part] if part.endswith(".py") else (ROOT / part).rglob("*.py")
-    part, names = part.removesuffix(".py"), set()
-    for node in (node for file in files for node in ast.walk(ast.parse(file.read_bytes()))):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            names |= {f"{node.module}.{alias.name}" for alias in node.names}
+    names, package = set(imports_of(part)), part.removesuffix(".py")
     ours = {name.split(".")[1] for name in names if name.startswith("m3hg.")} - {"__version__"}
-    assert not {other for other in ours if level(other) > level(part)}
-    if part in LIGHT:
+    assert ours <= set(ORDER[: ORDER.index(package) + 1])
+    if package in LIGHT:
         assert not {name for name in names for heavy in HEAVY if f"{name}.".startswith(f"{heavy}.")}

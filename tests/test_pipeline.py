@@ -66,7 +66,7 @@ def test_a_model_that_saw_no_causes_invents_none(store, tmp_path):
             replace(c, triplets=[], causes_labelled=False) for c in opened.conversations
         ]
         encoder = opened.provenance["encoders"]["t"]["name"]
-    extract(emotions_only, tmp_path / "s.h5", Request(encoders={"t": encoder}, frozen=True))
+    extract(emotions_only, tmp_path / "s.h5", Request(encoders={"t": encoder}))
     model = m3hg.fit(tmp_path / "s.h5", tmp_path / "m", width=32, epochs=2, learning_rate=0.01)
     (answer,) = m3hg.Pipeline(model)(TURNS, threshold=0.001)
     assert [u.emotion for u in answer.utterances] == ["joy", "anger"] and not answer.triplets

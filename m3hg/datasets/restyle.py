@@ -65,13 +65,8 @@ def restyle(conversation: Conversation, style: str) -> Conversation:
 
 
 def restyle_at_random(conversation: Conversation, chance: Random) -> Conversation:
-    """A copy for training only, since a chat's emoji come from its labels.
-
-    Each turn's `source_id` is the turn that it came from.
-    """
+    """A copy for training only, since a chat's emoji come from its labels."""
     (style,) = chance.choices(list(ODDS), list(ODDS.values()))
-    turns = [replace(u, source_id=u.turn) for u in conversation.utterances]
-    conversation = replace(conversation, utterances=turns)
     if style != "texted":
         return restyle(conversation, style)
     chat = restyle(_in_short_messages(conversation, chance), style)

@@ -3,6 +3,7 @@
 import fnmatch
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -66,7 +67,7 @@ class EncoderSource:
         return cls(Kind.HUB, name, PINNED.get(name) or snapshot(name, None, monitor).name)
 
     @classmethod
-    def of(cls, record: dict[str, Any]) -> "EncoderSource":
+    def of(cls, record: Mapping[str, Any]) -> "EncoderSource":
         """The reverse of `record`."""
         name, revision, options = (record.get(part) for part in ("name", "revision", "options"))
         if not (isinstance(name, str) and isinstance(revision, str)) or not (

@@ -1,11 +1,21 @@
 """A model folder's config.json."""
 
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
 FORMAT = "m3hg-model"
 FORMAT_VERSION = 2
+
+
+class EncoderRecord(TypedDict):
+    """An `EncoderSource.record()`, and for text how the encoder is read."""
+
+    name: str
+    revision: str
+    options: NotRequired[dict[str, Any]]
+    adapter: NotRequired[str | None]  # its hash
+    taps: NotRequired[int]  # the number of hidden layers
 
 
 class ModelConfig(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,7 +35,7 @@ class ModelConfig(msgspec.Struct, frozen=True, kw_only=True):
     caveats: list[str]  # to be said wherever its scores are shown
 
     # What it is
-    encoders: dict[str, dict[str, Any]]  # an `EncoderSource.record()` for each modality or part
+    encoders: dict[str, EncoderRecord]  # by modality, or by part of the model
     features: dict[str, int] = {}  # the width of each column of a store that it reads
     settings: dict[str, Any] = msgspec.field(name="config")  # a `FitConfig`, or its kind's own
     threshold: float

@@ -48,8 +48,21 @@ class ModelFolder:
             self.config = msgspec.convert(record, ModelConfig)
         except msgspec.ValidationError as error:
             raise self.damaged(CONFIG, str(error)) from None
-        if WEIGHTS not in self.config.checksums:
-            raise self.damaged(CONFIG, f"it has no checksum for {WEIGHTS}")
+        tuned = any(encoder.get("adapter") for encoder in self.config.encoders.values())
+        if not self.config.encoders or {WEIGHTS, *[ADAPTER] * tuned} - set(self.config.checksums):
+            raise self.damaged(CONFIG, "it lacks an encoder or a checksum")
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """Blame the config if a model cannot be built from it, or does not fit its weights."""
+        try:
+            yield
+        except (KeyError, TypeError) as error:
+            raise self.damaged(CONFIG, f"it lacks {error}, or has it wrong") from error
+        except RuntimeError as error:
+            if "state_dict" not in str(error):  # torch has no class for a mismatch
+                raise
+            raise self.damaged(CONFIG, f"it does not describe {WEIGHTS}") from error
 
     def read(self, name: str) -> bytes:
         file = _locate(self.path, name)

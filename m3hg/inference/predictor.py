@@ -32,7 +32,5 @@ def load_predictor(folder: ModelFolder, device: "torch.device", monitor: Monitor
     kind = folder.config.kind
     if kind not in PREDICTORS:
         raise folder.damaged(CONFIG, f"no kind of model is called {kind!r}")
-    try:
+    with folder.loading():
         return resolve_name(PREDICTORS[kind]).load(folder, device, monitor)
-    except KeyError as error:  # within a record that the config's type leaves open
-        raise folder.damaged(CONFIG, f"it lacks {error}") from None

@@ -1,7 +1,7 @@
 """M³HG as a predictor: the encoders and then the graph, with no store between them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,9 +17,10 @@ from m3hg.monitor import Monitor, report_problems
 from m3hg.store import Features
 from m3hg.store.layout import DTYPES, WORDS, Rows
 from m3hg.store.reader import first_rows
-from m3hg.utils.batching import by_length
+from m3hg.utils.batching import by_length, in_chunks
 
 CHARACTERS_AT_ONCE = 12_000  # keeps memory flat however many conversations there are
+CONVERSATIONS_AT_ONCE = 16
 
 
 @dataclass
@@ -59,6 +60,23 @@ class TwoStage:
             self.monitor.progress("Predicting", done, total)
         report_problems(problems, self.monitor)
         return [results[index] for index in range(len(conversations))]
+
+    def predict_cached(
+        self, features: Features, threshold: float | None = None, spans: bool = True
+    ) -> list[Conversation]:
+        """From a store's features. The encoder runs only if spans need words that it lacks."""
+        if not (spans and self.fitted.span_head) or WORDS in features.values:
+            return self.fitted.predict(features, threshold, spans)
+        self.monitor.notice("The store has no word features, so the text encoder runs for spans.")
+        predicted = []
+        for indices in in_chunks(range(len(features.conversations)), CONVERSATIONS_AT_ONCE):
+            part = features.select(indices)
+            fresh = self._features(part.conversations, ["t"], [])
+            values = part.values | {WORDS: fresh.values[WORDS]}
+            part = replace(part, values=values, word_starts=fresh.word_starts)
+            predicted += self.fitted.predict(part, threshold)
+            self.monitor.progress("Spans", len(predicted), len(features.conversations))
+        return predicted
 
     def _modalities(self, conversations: Sequence[Conversation]) -> list[str]:
         """Those that can be computed for this input. The user is told of any others."""

@@ -11,8 +11,8 @@ SHORTHANDS = {
     "blend": ["late_fusion"],
     "joint_decoding": ["cross_entropy", "conditional_pairs", "joint_scores"],
 }
-# What a saved model that lacks a setting was trained with, where today's default differs.
-WHEN_UNSAVED = {"readout": False}
+# What a saved model that lacks a setting was trained with. Each new setting needs an entry.
+WHEN_UNSAVED = {"network": "m3hg", "readout": False}
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,13 @@ class FitConfig:
     @classmethod
     def from_saved(cls, settings: dict[str, Any], source: str) -> "FitConfig":
         """The config of a saved model, whichever version wrote it."""
-        return cls().changed(WHEN_UNSAVED | settings, source)
+        settings = WHEN_UNSAVED | settings
+        given = {full for name in settings for full in SHORTHANDS.get(name, [name])}
+        if lacking := [field.name for field in fields(cls) if field.name not in given]:
+            raise M3hgError(
+                f"{source}: its config lacks {lacking[0]}. Copy it again, or fit again."
+            )
+        return cls().changed(settings, source)
 
     def changed(self, settings: dict[str, Any], source: str = "settings") -> "FitConfig":
         """A copy with `settings`, which are checked. A full name overrules a shorthand."""

@@ -7,17 +7,10 @@ from typing import Any
 from m3hg.conversation import MODALITY_NAMES
 from m3hg.datasets.corpora import CREDITS
 from m3hg.extract.sources import EncoderSource, Kind
-from m3hg.inference.config import ModelConfig
+from m3hg.inference.config import EncoderRecord, ModelConfig
+from m3hg.metrics import SCORE_NAMES
 
-COLUMNS = {
-    "f1_6avg": "6 Avg",
-    "f1_4avg": "4 Avg",
-    "emotion_f1": "Emotion F1",
-    "strict_f1": "Strict span F1",
-    "proportional_f1": "Proportional span F1",
-    "strict_characters": "Strict (chars)",
-    "proportional_characters": "Proportional (chars)",
-}
+TITLES = {"m3hg": "M³HG", "ecsp": "ECSP"}
 
 
 def _fairest(scores: dict[str, Any]) -> dict[str, Any]:
@@ -40,20 +33,23 @@ def headline_table(scores: dict[str, Any]) -> list[list[str]]:
         for split, overall in scores.items()
         for corpus, of in overall.get("corpora", {"": overall}).items()
     }
-    keys = [key for key in COLUMNS if any(key in of for of in rows.values())]
+    keys = [
+        key for key in SCORE_NAMES if key != "micro_f1" and any(key in of for of in rows.values())
+    ]
     return [
-        ["Data", *(COLUMNS[key] for key in keys)],
+        ["Data", *(SCORE_NAMES[key] for key in keys)],
         *([name, *(f"{of[k]:.2f}" if k in of else "" for k in keys)] for name, of in rows.items()),
     ]
 
 
 def model_card(config: ModelConfig, scores: dict[str, Any]) -> str:
     header, *rows = headline_table(scores)
+    network = config.settings.get("network", config.kind)
     finds = "which turn and words" if config.spans else "which turn"
     causes = f", and {finds} caused it" if config.finds_causes else ". It finds no causes"
     sections = [
         _hub_metadata(config),
-        f"# {config.kind.upper().replace('3', '³')} model ({', '.join(config.languages)})",
+        f"# {TITLES.get(network, network)} model ({', '.join(config.languages)})",
         f"Says who feels what in a conversation{causes}. "
         "Run it with `m3hg predict PATH --model FOLDER`.",
         "## Encoders",
@@ -86,7 +82,7 @@ def _hub_metadata(config: ModelConfig) -> str:
     return "\n".join(["---", *lines, "---"])
 
 
-def _encoder_line(part: str, record: dict[str, Any]) -> str:
+def _encoder_line(part: str, record: EncoderRecord) -> str:
     source = EncoderSource.of(record)
     what = {
         Kind.HUB: f"`{source.name}` at `{source.revision}`",

@@ -15,6 +15,7 @@ from m3hg.errors import M3hgError
 from m3hg.extract.request import TextModel
 from m3hg.monitor import SILENT, Monitor
 from m3hg.training.recipe import Tuning
+from m3hg.training.teacher import Teacher
 from m3hg.utils.files import digest
 
 MOST_PASSES = 3
@@ -28,12 +29,19 @@ class MixTuner:
 
     conversations: Sequence[Conversation]
     recipe: Tuning
+    teacher: Teacher | None = None
     monitor: Monitor = SILENT
 
     @cached_property
     def train(self) -> list[Conversation]:
-        labelled = (c for c in self.conversations if c.split == "train" and c.labelled)
-        return [c for c in labelled if self.recipe.weights.get(c.corpus) != 0]
+        """The train split, and whatever unlabelled conversations the teacher can label."""
+        wanted = (c for c in self.conversations if self.recipe.weights.get(c.corpus) != 0)
+        return [
+            c
+            for c in wanted
+            if (c.split == "train" and c.labelled)
+            or (c.split in ("train", None) and self.teacher and self.teacher.knows(c))
+        ]
 
     @cached_property
     def valid(self) -> list[Conversation]:
@@ -43,11 +51,12 @@ class MixTuner:
 
     @property
     def key(self) -> str:
-        return digest(asdict(self.recipe), [*map(_labels, self.train + self.valid)])
+        taught = [self.teacher.key] if self.teacher else []
+        return digest(asdict(self.recipe), [*map(_labels, self.train + self.valid)], *taught)
 
     @property
     def lineage(self) -> Lineage:
-        return Lineage.of(self.train)
+        return Lineage.of(self.train) | (self.teacher.lineage if self.teacher else Lineage())
 
     def __call__(self, start: TextModel, device: str, checkpoint: Path) -> bytes:
         from m3hg.training.tuning import tune
@@ -86,6 +95,9 @@ class MixTuner:
             yield [self._varied(c, chance) for queue, count in queues for c in islice(queue, count)]
 
     def _varied(self, conversation: Conversation, chance: Random) -> Conversation:
+        # Restyling may split a turn, and a teacher must still find it.
+        turns = [replace(u, source_id=u.turn) for u in conversation.utterances]
+        conversation = replace(conversation, utterances=turns)
         if chance.random() < self.recipe.restyled_share:
             conversation = restyle_at_random(conversation, chance)
         if chance.random() < NAMELESS_SHARE:

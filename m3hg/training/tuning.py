@@ -18,13 +18,15 @@ from m3hg.extract.text import BATCH_TOKENS
 from m3hg.extract.tokens import Tokens, tokenise
 from m3hg.model.adapter import Adapter
 from m3hg.model.batch import Logits, collate
-from m3hg.model.decoding import gather_probabilities, validation_score
+from m3hg.model.decoding import gather_probabilities
 from m3hg.model.heads import TuningHeads
 from m3hg.model.losses import likelihood_loss
 from m3hg.model.segments import Segment, cut_segments
 from m3hg.monitor import Monitor
+from m3hg.training.distillation import DistillationLoss
 from m3hg.training.recipe import Tuning
 from m3hg.training.trainer import Trainer
+from m3hg.training.validation import validation_score
 from m3hg.utils.batching import by_length, in_chunks
 from m3hg.utils.hardware import halving, matmul_rate
 
@@ -39,6 +41,7 @@ USUAL_EFFICIENCY = 0.7  # of the matrix-multiply rate
 
 @dataclass
 class TokenisedSegment:
+    conversation: Conversation  # with only the segment's turns
     segment: Segment
     tokens: Tokens
 
@@ -57,9 +60,11 @@ def tune(mix: "MixTuner", start: TextModel, device: str, checkpoint: Path) -> Ad
     torch.manual_seed(recipe.seed)
     frozen, top, rank = (warm.frozen, warm.top, warm.rank) if warm else _reach(backbone, recipe)
     backbone.adapt(frozen, top, rank)
-    heads = (warm.heads if warm else TuningHeads(backbone.width)).to(backbone.device)
+    heads = warm.heads if warm else TuningHeads(backbone.width)
     if warm:
         backbone.adapter.load_state_dict(warm.updates)
+    distillation = mix.teacher and DistillationLoss(mix.teacher, backbone.width)
+    on_top = nn.ModuleList([heads, *filter(None, [distillation])]).to(backbone.device)
     epochs = _plan(backbone, mix, fewest_steps=0 if warm else FEWEST_STEPS)
     validation = _tokenised(backbone, mix.valid)
     tokens = sum(len(example) for epoch in epochs for batch in epoch for example in batch)
@@ -67,7 +72,13 @@ def tune(mix: "MixTuner", start: TextModel, device: str, checkpoint: Path) -> Ad
 
     def loss(batch: Batch) -> Tensor:
         turns, labels = collate([e.segment for e in batch], backbone.device, True)
-        return likelihood_loss(heads(_turn_vectors(backbone, top, batch), turns), labels)
+        vectors = _turn_vectors(backbone, top, batch)
+        answers = heads(vectors, turns)
+        total = likelihood_loss(answers, labels)
+        if distillation:
+            conversations = [example.conversation for example in batch]
+            total = total + distillation(heads.standardise(vectors), answers, turns, conversations)
+        return total
 
     def logits(batch: Batch) -> list[Logits]:
         turns, _ = collate([e.segment for e in batch], backbone.device)
@@ -86,10 +97,10 @@ def tune(mix: "MixTuner", start: TextModel, device: str, checkpoint: Path) -> Ad
     scale = WARM_START_RATE if warm else 1.0
     history = Trainer(
         "Tuning",
-        nn.ModuleList([backbone, heads]),
+        nn.ModuleList([backbone, on_top]),
         [
             (backbone.adapter, scale * recipe.learning_rate),
-            (heads, scale * recipe.head_learning_rate),
+            (on_top, scale * recipe.head_learning_rate),
         ],
         loss,
         validate,
@@ -142,7 +153,7 @@ def _tokenised(backbone: Backbone, conversations: Sequence[Conversation]) -> lis
         turns = [conversation.utterances[i] for i in segment.window.seen]
         part = replace(conversation, utterances=turns)
         tokens = tokenise(part, backbone.tokenizer, backbone.max_tokens)
-        examples.append(TokenisedSegment(segment, tokens))
+        examples.append(TokenisedSegment(part, segment, tokens))
     return examples
 
 
