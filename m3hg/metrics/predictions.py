@@ -24,17 +24,17 @@ CSV_COLUMNS = ("conversation", "turn", "emotion", "causes")
 GUARD = re.compile(r"^'(?=[-=+@])")  # which keeps a spreadsheet from taking an id for a formula
 
 
-def prediction_files(paths: Sequence[Path]) -> dict[str, list[Path]]:
+def prediction_files(paths: Sequence[str | Path]) -> dict[str, list[Path]]:
     """The files of each system, by its name. NAME.seed0.json and NAME.seed1.json are two runs.
 
-    A folder stands for the JSON and CSV files in it.
+    A folder stands for the JSON and CSV files in it, unless it is a model's.
     """
     files: list[Path] = []
-    for path in paths:
+    for path in map(Path, paths):
         inside = [f for f in sorted(path.glob("[!.]*")) if f.suffix.lower() in (".json", ".csv")]
         if path.is_dir() and not inside:
             raise M3hgError(f"{path}: it holds no JSON or CSV file. Name files of predictions.")
-        files += inside or [path]
+        files += inside if inside and path / "config.json" not in inside else [path]
     systems: dict[Path, list[Path]] = {}
     for file in dict.fromkeys(files):
         system = file.with_name(re.sub(r"\.seed\d+$", "", file.stem) + file.suffix)

@@ -5,7 +5,7 @@ from m3hg.report.formats import FORMATS, render
 from m3hg.report.page import notebook_html
 from m3hg.report.scores import comparison_view, scores_view
 from m3hg.report.study import study_table
-from m3hg.report.tables import systems_table, systems_view
+from m3hg.report.tables import systems_table, systems_view, table_output
 from m3hg.report.terminal import conversation_table
 
 __all__ = [
@@ -19,4 +19,5 @@ __all__ = [
     "study_table",
     "systems_table",
     "systems_view",
+    "table_output",
 ]

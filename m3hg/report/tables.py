@@ -1,16 +1,19 @@
 """A table of results for the terminal, Markdown or LaTeX, and the paper's Table 2 as one."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from rich.console import Group, RenderableType
 
+from m3hg.errors import M3hgError
 from m3hg.metrics import SCORE_NAMES
 from m3hg.metrics.bootstrap import SIGNIFICANT
 from m3hg.metrics.counts import SIX
 from m3hg.report.terminal import number_table, plain, titled
+from m3hg.utils.outputs import Output
 from m3hg.utils.printable import printable
 
 AVERAGES = ("f1_6avg", "f1_4avg")
@@ -44,6 +47,9 @@ class Table:
         _, *body = self._cells(plain, lambda cell: plain(cell.plain, "bold"))
         return titled(self.title, number_table(self.rows[0], body), self.notes)
 
+    def text(self, file: Path) -> str:
+        return self.latex() if file.suffix.lower() == ".tex" else self.markdown()
+
     def markdown(self) -> str:
         def escape(text: str) -> str:
             return re.sub(r"[\\`*_\[\]<>|$&~#]", r"\\\g<0>", _one_line(text))
@@ -74,6 +80,15 @@ class Table:
             [bold(escape(c)) if (i, j) in self.bold else escape(c) for j, c in enumerate(row)]
             for i, row in enumerate(self.rows)
         ]
+
+
+def table_output(file: Path, inputs: Iterable[str | Path], overwrite: bool) -> Output:
+    """The checked place for a table made from `inputs`."""
+    if file.suffix.lower() not in (".md", ".tex"):
+        raise M3hgError(f"{file}: a table is Markdown or LaTeX. End --out with .md or .tex.")
+    output = Output(file, [*map(Path, inputs)], overwrite)
+    output.check()
+    return output
 
 
 def _one_line(text: str) -> str:
