@@ -17,15 +17,17 @@ if TYPE_CHECKING:
     from m3hg.datasets import read as read
     from m3hg.datasets import register_corpus as register_corpus
     from m3hg.errors import M3hgError as M3hgError
+    from m3hg.inference.predictions import Prediction as Prediction
+    from m3hg.inference.predictions import Predictions as Predictions
     from m3hg.metrics import compare as compare
     from m3hg.metrics import evaluate as evaluate
     from m3hg.model.config import FitConfig as FitConfig
     from m3hg.monitor import Monitor as Monitor
     from m3hg.pipeline import Pipeline as Pipeline
-    from m3hg.pipeline import Prediction as Prediction
-    from m3hg.pipeline import Predictions as Predictions
     from m3hg.registry import register_encoder as register_encoder
     from m3hg.registry import register_fusion as register_fusion
+    from m3hg.registry import register_network as register_network
+    from m3hg.themes import find_themes as find_themes
     from m3hg.training.recipe import Tuning as Tuning
 
 # Loaded on first use, so that `import m3hg` and `m3hg --help` cost nothing.
@@ -37,8 +39,10 @@ _MODULES = {
     "metrics": ["compare", "evaluate"],
     "model.config": ["FitConfig"],
     "monitor": ["Monitor"],
-    "pipeline": ["Pipeline", "Prediction", "Predictions"],
-    "registry": ["register_encoder", "register_fusion"],
+    "inference.predictions": ["Prediction", "Predictions"],
+    "pipeline": ["Pipeline"],
+    "themes": ["find_themes"],
+    "registry": ["register_encoder", "register_fusion", "register_network"],
     "api": ["describe", "extract_features", "fit", "predict_store"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -9,7 +9,6 @@ from typing import Any
 from m3hg import datasets
 from m3hg.baselines.ecsp.config import EcspConfig
 from m3hg.conversation import MODALITY_NAMES, Conversation
-from m3hg.datasets.folders import is_transcript
 from m3hg.datasets.lineage import Lineage
 from m3hg.datasets.restyle import restyle as restyled
 from m3hg.errors import M3hgError
@@ -234,23 +233,6 @@ def answers_to_score(
         return list(Pipeline(system, gpu=gpu, monitor=monitor)(truth, threshold=threshold))
 
     return truth, [answers(system, place > 0) for place, system in enumerate(systems)]
-
-
-def output_format(format: str | None, out: Path | None, source: Path) -> str:
-    """The format that `predict` is to write, checked before any model loads."""
-    from m3hg.report import FORMATS
-
-    ending = out.suffix.lstrip(".").lower() if out else "table"
-    format = (format or {"txt": "table", "htm": "html"}.get(ending, ending)).lower()
-    if format not in FORMATS:
-        raise M3hgError(
-            f"There is no format {format!r}. Use --format with one of {', '.join(FORMATS)}."
-        )
-    if out and out.is_dir():
-        raise M3hgError(f"{out}: it is a folder. Give --out a file name.")
-    if out and (out.resolve() == source.resolve() or is_transcript(out)):
-        raise M3hgError(f"{out}: it is a transcript, which would be lost. Choose another --out.")
-    return format
 
 
 def read_split(path: Pathlike, split: str | None, monitor: Monitor = SILENT) -> list[Conversation]:

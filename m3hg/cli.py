@@ -21,9 +21,11 @@ from m3hg.errors import M3hgError
 from m3hg.extract.sources import BERT, SQUAD_READER
 from m3hg.inference.folder import ModelFolder
 from m3hg.training.recipe import load_tuning
-from m3hg.utils.files import check_writable
+from m3hg.utils.outputs import Output
 from m3hg.utils.terminal import (
     Columns,
+    Gpu,
+    Gpus,
     Media,
     Offset,
     Terminal,
@@ -45,8 +47,6 @@ Features = Annotated[Path, Option(help="A store that `extract` wrote.")]
 RunFolder = Annotated[Path | None, Option(help="The model's folder. Default: a new one in runs/.")]
 Model = Annotated[str | None, Option(metavar="NAME|DIR", help="A fitted folder, or en or zh.")]
 Config = Annotated[str | None, Option(metavar="FILE", help="A TOML file of settings, or `paper`.")]
-Gpu = Annotated[int | None, Option(min=0, help="Default: the first, if there is one.")]
-Gpus = Annotated[str | None, Option("--gpu", metavar="0[,1]", help="GPUs, a worker each.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Threshold = Annotated[float | None, Option(min=0.001, max=1, help="Higher: fewer, surer triplets.")]
 Split = Annotated[str | None, Option(help="Only this split, such as test.")]
@@ -120,7 +120,7 @@ def extract(
             audio_features=audio_features,
             video_features=video_features,
             feature_ids=feature_ids,
-            gpus=_gpus(gpu),
+            gpus=gpu,
             scheduler=scheduler,
             monitor=terminal,
         )
@@ -139,6 +139,9 @@ def fit(
         str | None, Option(metavar="t,a", help="Default: all in the store.")
     ] = None,
     k: Annotated[int | None, Option(help="Same-speaker turns in a turn's local context.")] = None,
+    network: Annotated[
+        str | None, Option(help="m3hg, mlp, rankcp, ecpe2d, two-step or a registered one.")
+    ] = None,
     config: Config = None,
     gpu: Gpu = None,
     test: ScoreTest = True,
@@ -165,43 +168,92 @@ def predict(
     path: Annotated[Path, Argument(help="A transcript, a recording, or a folder of them.")],
     model: Model = None,
     format: Annotated[
-        str | None, Option(help="table, json, csv, html, semeval1 or semeval2.")
+        str | None, Option(help="table, json, csv, causes, xlsx, html, semeval1 or semeval2.")
     ] = None,
     out: Annotated[
-        Path | None, Option(help="Write here. Its ending is the default format.")
+        Path | None, Option(help="Write here, resumably. Its ending is the default format.")
     ] = None,
+    overwrite: Overwrite = False,
     threshold: Threshold = None,
     split: Split = None,
     media: Media = None,
     columns: Columns = None,
     offset: Offset = 0.0,
-    gpu: Gpu = None,
+    include_media: Annotated[bool, Option(help="Put each turn's sound or video in a page.")] = True,
+    themes: Annotated[bool, Option(help="Open a page of many conversations with themes.")] = True,
+    gpu: Gpus = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Say who feels what, which turn caused it, and which words."""
-    from m3hg import api, report
+    from m3hg import api
+    from m3hg.report.formats import choose_format
 
-    format = api.output_format(format, out, path)
+    format = choose_format(format, out)
     if out:
-        check_writable(out)
+        Output(out, [path], overwrite=True).check()  # all that is known before a transcription
     with Terminal() as terminal:
-        pipeline = m3hg.Pipeline(model, gpu=gpu, monitor=terminal)
+        terminal.bars.disable = not out and sys.stdout.isatty()  # they would run into the results
+        pipeline = m3hg.Pipeline(model, gpu=gpu, scheduler=scheduler, monitor=terminal)
         conversations = pipeline.read(
             path, media=media, columns=parse_columns(columns), offset=offset
         )
-        predictions = pipeline(api.only_split(conversations, split, path), threshold=threshold)
+        pipeline.write(
+            api.only_split(conversations, split, path),
+            out or sys.stdout.buffer,
+            format,
+            threshold=threshold,
+            overwrite=overwrite,
+            include_media=include_media,
+            themes=themes,
+        )
     if out:
-        predictions.save(out, format)
         say(f"Wrote {out}.")
-    elif format == "table":
-        Console().print(*map(report.conversation_table, predictions))
+
+
+@app.command()
+def themes(
+    result: Annotated[Path, Argument(help="The JSON that `predict` wrote.")],
+    emotion: Annotated[str | None, Option(help="Only the causes of this emotion.")] = None,
+    speaker: Annotated[str | None, Option(help="Only what this speaker feels.")] = None,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Count by one of the input's columns.")
+    ] = None,
+    as_json: AsJson = False,
+    out: Annotated[Path | None, Option(help="Write a .html, .csv, .json or .txt file.")] = None,
+    overwrite: Overwrite = False,
+    gpu: Gpu = None,
+) -> None:
+    """Group the causes in a result by meaning, with counts and quotes."""
+    from m3hg.report.formats import THEME_FORMATS, choose_format, render_themes
+    from m3hg.report.records import read_results
+    from m3hg.report.themes import find_column, themes_view
+
+    format = choose_format("json" if as_json else None, out, THEME_FORMATS)
+    conversations = read_results(result)
+    by = by and find_column(conversations, by)
+    if output := out and Output(out, [result], overwrite):
+        output.check()
+    with Terminal() as terminal:
+        found = m3hg.find_themes(
+            conversations, emotion=emotion, speaker=speaker, gpu=gpu, monitor=terminal
+        )
+    if not found:
+        say("There are no themes: none of these turns has a likely emotion with a stated reason.")
+    if output:
+        output.write(render_themes(found, conversations, format, by))
+        say(f"Wrote {out}.")
+    elif as_json:
+        sys.stdout.buffer.write(render_themes(found, conversations, format, by).encode())
     else:
-        sys.stdout.buffer.write(predictions.render(format).encode())
+        Console().print(themes_view(found, by))
 
 
 @app.command()
 def evaluate(
     gold: Annotated[str | None, Option(metavar="FILE", help="Labelled conversations.")] = None,
-    pred: Annotated[Path | None, Option(help="Predictions for them.")] = None,
+    pred: Annotated[
+        list[Path] | None, Option(help="Predictions. Repeat it, or name a folder, for a table.")
+    ] = None,
     model: Model = None,
     features: Annotated[Path | None, Option(help="A store, to score --model on.")] = None,
     split: Annotated[
@@ -213,18 +265,30 @@ def evaluate(
     threshold: Threshold = None,
     gpu: Gpu = None,
     as_json: AsJson = False,
+    out: Annotated[Path | None, Option(help="Write the table as .md or .tex.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
-    """Score predictions or a model, or compare two."""
-    from m3hg import api, report
+    """Score predictions or a model, compare two, or tabulate any number."""
+    from m3hg import api, metrics, report
 
-    systems = [system for system in (pred, model) if system]
-    if len(systems) != 1 or bool(gold) == bool(features):
+    given: list[Any] = [*(pred or []), *filter(None, [model])]
+    if not given or bool(gold) == bool(features):
         raise M3hgError("Give --gold FILE or --features STORE, and --pred FILE or --model DIR.")
+    systems = metrics.prediction_files([*filter(None, [against]), *given])
+    runs = [run for own in systems.values() for run in own]
+    as_table = out or len(given) > 1 or Path(given[0]) not in runs  # a folder of files
+    runs = runs if as_table else [*given, *filter(None, [against])]
+    output = out and report.table_output(out, [*runs, gold or str(features)], overwrite)
     with Terminal() as terminal:
-        truth, answers = api.answers_to_score(
-            [*systems, *filter(None, [against])], gold, features, split, threshold, gpu, terminal
-        )
-    if against:
+        truth, answers = api.answers_to_score(runs, gold, features, split, threshold, gpu, terminal)
+    if as_table:
+        each = iter(answers)
+        grouped = {name: [next(each) for _ in own] for name, own in systems.items()}
+        comparison = metrics.compare_systems(truth, grouped, against and next(iter(systems)))
+        if output:
+            output.write(report.systems_table(comparison).text(output.path))
+        _show(comparison, report.systems_view, as_json)
+    elif against:
         _show(m3hg.compare(truth, answers[0], answers[1]), report.comparison_view, as_json)
     else:
         _show(m3hg.evaluate(truth, answers[0]), report.scores_view, as_json)
@@ -253,12 +317,14 @@ def info(
 @app.command()
 def sweep(
     features: Features,
-    study: Annotated[str, Option(help="ablation, modalities, k, or a TOML file of a grid.")],
+    study: Annotated[str, Option(help="ablation, baselines, modalities, k, or a TOML grid.")],
     seeds: Annotated[int, Option(min=1, help="Runs of each variant.")] = 3,
     out: Annotated[Path | None, Option(help="Default: sweeps/<store>-<study>.")] = None,
     config: Config = None,
     gpu: Gpus = None,
     scheduler: Scheduler = None,
+    test: Annotated[bool, Option(help="Score the test split too. A grid never does.")] = True,
+    overwrite: Overwrite = False,
 ) -> None:
     """Fit many variants on one store, and tabulate and plot them."""
     from m3hg.report import study_table
@@ -267,11 +333,10 @@ def sweep(
 
     out = out or Path("sweeps") / f"{features.stem}-{Path(study).stem}"
     with Terminal() as terminal:
-        rows = sweep(
-            features, study, seeds, out, load_config(config), _gpus(gpu), scheduler, terminal
-        )
-    Console().print(study_table(rows))
-    say(f"Wrote tables and plots to {out}.")
+        base = load_config(config)
+        done = sweep(features, study, seeds, out, base, gpu, scheduler, terminal, test, overwrite)
+    Console().print(study_table(done))
+    say(f"Wrote tables, plots and predictions to {out}.")
 
 
 @app.command()
@@ -350,13 +415,6 @@ def llm(
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def _gpus(text: str | None) -> list[int] | None:
-    try:
-        return None if text is None else [int(part) for part in text.split(",")]
-    except ValueError:
-        raise M3hgError(f"--gpu {text}: give GPU numbers, such as 0 or 0,1.") from None
 
 
 def _show(facts: dict[str, Any], view: Any, as_json: bool) -> None:

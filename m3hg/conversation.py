@@ -12,6 +12,12 @@ NEUTRAL = EMOTIONS[0]
 MODALITIES = ("t", "a", "v")
 MODALITY_NAMES = {"t": "text", "a": "audio", "v": "video"}
 SPLITS = ("train", "valid", "test")
+# The keys that a turn's record has only where they are known, each with the field that it holds.
+OPTIONAL_KEYS = {
+    **{key: key for key in ("emotion_probabilities", "modality_weights", "arousal")},
+    **{key: key for key in ("start", "end", "source_id")},
+    "columns": "extra",
+}
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,14 @@ class Utterance:
         """The turn's number or id in its transcript. That may count from 0, or have gaps."""
         return self.turn if self.source_id is None else self.source_id
 
+    def to_dict(self) -> dict[str, Any]:
+        always = ("turn", "speaker", "text", "emotion", "emotion_probability")
+        known = {key: getattr(self, name) for key, name in OPTIONAL_KEYS.items()}
+        if len(self.modality_weights or ()) < 2:
+            del known["modality_weights"]  # a share of 100% says nothing
+        record = {key: getattr(self, key) for key in always}
+        return record | {key: value for key, value in known.items() if value is not None}
+
 
 @dataclass
 class Triplet:
@@ -90,7 +104,6 @@ class Conversation:
     problem: str | None = None  # why it has no answer, such as its language; it may have no turns
     modalities: list[str] | None = None  # predicted: those of MODALITIES that the answer used
     file: Path | None = field(default=None, compare=False, repr=False)  # read from; never saved
-    layout: str | None = field(default=None, compare=False, repr=False)  # of that file; never saved
 
     @property
     def labelled(self) -> bool:
@@ -101,6 +114,11 @@ class Conversation:
     def characters(self) -> int:
         """A rough measure of the work of encoding it, with a few for each speaker's marker."""
         return sum(len(utterance.text) + 10 for utterance in self.utterances)
+
+    @property
+    def modality_names(self) -> list[str]:
+        """What its answer was read from, such as ["text", "audio"]."""
+        return [name for m, name in MODALITY_NAMES.items() if m in (self.modalities or ())]
 
     def without_labels(self) -> Conversation:
         """A copy with no label and no earlier prediction. No model reads `extra`."""
@@ -121,11 +139,12 @@ class Conversation:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """The record that `predict --format json` prints."""
-        shown = ("turn", "speaker", "text", "emotion", "emotion_probability")
+        """A record in the layout of `predict --format json`."""
+        about = {"problem": self.problem, "modalities": self.modality_names}
         return {
             "id": self.id,
-            "utterances": [{key: getattr(u, key) for key in shown} for u in self.utterances],
+            **{key: value for key, value in about.items() if value},
+            "utterances": [utterance.to_dict() for utterance in self.utterances],
             "triplets": [asdict(triplet) for triplet in self.triplets],
         }
 

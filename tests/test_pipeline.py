@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 
 import m3hg
 from m3hg.extract.run import Request, extract
+from m3hg.inference import batches
 from m3hg.model.adapter import Adapter
 from m3hg.store import Store
 
@@ -81,3 +83,25 @@ def test_tuning_goes_on_from_a_fitted_model(corpus, model, tmp_path):
     best_before = max(epoch["score"] for epoch in record["start"]["history"])
     assert record["history"][0]["epoch"] == 0
     assert record["history"][0]["score"] == pytest.approx(best_before, abs=2)
+
+
+def test_threads_share_one_load_and_get_their_own_answers(model, corpus, monkeypatch):
+    chats = m3hg.read(corpus / "test.json")
+    alone, loads, real = m3hg.Pipeline(model), [], batches.load_predictor
+    expected = [alone(chat) for chat in chats]
+    monkeypatch.setattr(batches, "load_predictor", lambda *given: loads.append(1) or real(*given))
+    with ThreadPoolExecutor(8) as threads:
+        assert list(threads.map(m3hg.Pipeline(model), chats * 3)) == expected * 3
+    assert len(loads) == 1
+
+
+def test_every_turn_with_sound_gets_arousal(pipeline, sample):
+    (answer,) = pipeline(sample[0])
+    assert all(("arousal" in u.to_dict()) == bool(u.clip) for u in answer.utterances)
+    assert answer.modalities == ["t"] and all(u.arousal is None for u in sample[0].utterances)
+
+
+def test_a_page_outlives_an_encoder_that_cannot_be_had(run, model, corpus, tmp_path, monkeypatch):
+    monkeypatch.setenv("M3HG_THEME_ENCODER", str(tmp_path))
+    result = run("predict", corpus / "test.json", "--model", model, "--format", "html")
+    assert "no themes" in result.stderr and result.stdout.count("<details") == 10

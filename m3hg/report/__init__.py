@@ -6,12 +6,10 @@ from m3hg.report.page import notebook_html
 from m3hg.report.scores import comparison_view, scores_view
 from m3hg.report.study import study_table
 from m3hg.report.tables import systems_table, systems_view, table_output
-from m3hg.report.terminal import conversation_table
 
 __all__ = [
     "FORMATS",
     "comparison_view",
-    "conversation_table",
     "facts_view",
     "notebook_html",
     "render",

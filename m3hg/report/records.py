@@ -1,44 +1,122 @@
-"""The formats that other programs read: JSON, CSV and SemEval-2024 Task 3's submissions."""
+"""The formats that other programs read: JSON, and SemEval-2024 Task 3's submissions."""
 
-import csv
-import io
 import json
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from m3hg.conversation import NEUTRAL, Conversation, Triplet
+from m3hg.conversation import MODALITY_NAMES, NEUTRAL, OPTIONAL_KEYS, Conversation, Utterance
 from m3hg.datasets.corpora.pairs import PAIRS
+from m3hg.datasets.reading import existing, plain_errors
+from m3hg.datasets.transcripts import cells
+from m3hg.datasets.transcripts.results import read_triplets
+from m3hg.datasets.transcripts.rows import Row
+from m3hg.datasets.transcripts.text_files import read_document
+from m3hg.errors import M3hgError
 from m3hg.metrics.spans import token_range, whole_turn_span
-from m3hg.report.text import cause_words, causes_by_turn
-from m3hg.utils.printable import UNPRINTABLE, printable
+from m3hg.report.reasons import ranked_causes
+from m3hg.report.results import Results
+from m3hg.utils.printable import UNPRINTABLE
 
-_COLUMNS = (
-    *("conversation", "turn", "speaker", "text", "emotion", "emotion_probability"),
-    *("causes", "cause_probabilities", "cause_text"),
-)
+Record = dict[str, Any]
+
+_NUMBER = (int, float)
+_KINDS: dict[str, Any] = {
+    "arousal": _NUMBER,
+    "start": _NUMBER,
+    "end": _NUMBER,
+    "source_id": (int, str),
+}
+_REMEDY = "Write one with `m3hg predict PATH --out result.json`."
 
 
-def several_corpora(conversations: Sequence[Conversation]) -> bool:
-    """Whether an id alone may not tell these conversations apart."""
-    return len({conversation.corpus for conversation in conversations}) > 1
+def to_record(conversation: Conversation) -> Record:
+    """`Conversation.to_dict`, with each triplet's rank within its turn."""
+    ranks = {
+        id(triplet): rank
+        for triplets in ranked_causes(conversation).values()
+        for rank, triplet in enumerate(triplets, 1)
+    }
+    record = Conversation.to_dict(conversation)
+    for triplet, entry in zip(conversation.triplets, record["triplets"], strict=True):
+        entry["rank"] = ranks[id(triplet)]
+    return record
 
 
-def _dump(records: list[dict[str, Any]], conversations: Sequence[Conversation], ascii: bool) -> str:
-    if several_corpora(conversations):
-        records = [r | {"corpus": c.corpus} for r, c in zip(records, conversations, strict=True)]
-    text = json.dumps(records, ensure_ascii=ascii, indent=2)
-    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+def from_record(record: Any, place: str) -> Conversation:
+    """The conversation that `to_record` was given, without its media."""
+    match record:
+        case {"id": int() | str() as id_, "utterances": list(turns), "triplets": list(triplets)}:
+            utterances = [_turn(turn, n, f"{place}, turn {n}") for n, turn in enumerate(turns, 1)]
+            named = record.get("modalities") or ()
+            return Conversation(
+                id_,
+                utterances,
+                read_triplets(triplets, utterances, place),
+                causes_labelled=not record.get("problem"),
+                corpus=str(record.get("corpus", "")),
+                problem=record.get("problem"),
+                modalities=[m for m, name in MODALITY_NAMES.items() if name in named] or None,
+            )
+    raise M3hgError(f"{place}: this is not a result. {_REMEDY}")
+
+
+def _turn(record: Any, number: int, place: str) -> Utterance:
+    match record:
+        case {"turn": int(turn), "speaker": str(speaker), "text": str(text)} if turn == number:
+            row = Row(place, record)
+            emotion = row.parse("emotion", cells.emotion)
+            probability = row.parse("emotion_probability", cells.probability)
+            known = {
+                field: record[key]
+                for key, field in OPTIONAL_KEYS.items()
+                if isinstance(record.get(key), _KINDS.get(key, dict))
+            }
+            return Utterance(turn, speaker, text, emotion, probability, **known)
+    raise M3hgError(f"{place}: it needs `turn`, `speaker` and `text`, in order. {_REMEDY}")
+
+
+def read_results(path: str | Path) -> list[Conversation]:
+    """What `predict --format json` wrote."""
+    path = existing(path)
+    if path.is_dir() or path.suffix.lower() in (".csv", ".xlsx", ".html"):
+        raise M3hgError(f"{path}: this is not a result in JSON. {_REMEDY}")
+    with plain_errors():
+        document = read_document(path)
+    records = document if isinstance(document, list) else [document]
+    results = [from_record(r, f"{path}, record {n}") for n, r in enumerate(records, 1)]
+    return [replace(result, file=path) for result in results]
+
+
+def dump(value: Any, ascii: bool = False) -> str:
+    """Indented JSON that cannot steer a terminal."""
+    text = json.dumps(value, ensure_ascii=ascii, indent=2)
+    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _as_list(
+    results: Results, record: Callable[[Conversation], Record], ascii: bool
+) -> Iterator[str]:
+    opening = "[\n  "
+    for answer in results.answers:
+        corpus = {"corpus": answer.corpus} if results.several_corpora else {}
+        yield opening + dump(record(answer) | corpus, ascii).replace("\n", "\n  ")
+        opening = ",\n  "
+    yield "\n]\n" if results.inputs else "[]\n"
+
+
+def json_pieces(results: Results) -> Iterator[str]:
+    return _as_list(results, to_record, ascii=False)
 
 
 def to_json(conversations: Sequence[Conversation]) -> str:
-    """A list of `Conversation.to_dict` records."""
-    return _dump([c.to_dict() for c in conversations], conversations, ascii=False)
+    return "".join(json_pieces(Results.of(conversations)))
 
 
-def to_semeval(conversations: Sequence[Conversation], spans: bool) -> str:
+def semeval_pieces(results: Results, spans: bool) -> Iterator[str]:
     """A submission to subtask 1 (with spans) or 2, in ASCII so that any locale can open it."""
-    return _dump([_submission(c, spans) for c in conversations], conversations, ascii=True)
+    return _as_list(results, lambda answer: _submission(answer, spans), ascii=True)
 
 
 def _submission(conversation: Conversation, spans: bool) -> dict[str, Any]:
@@ -62,60 +140,3 @@ def _submission(conversation: Conversation, spans: bool) -> dict[str, Any]:
         ],
         PAIRS: list(dict.fromkeys(pairs)),
     }
-
-
-def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    # NFKC, because Chinese and Japanese spreadsheets take a full-width ＝ for a formula too.
-    first = unicodedata.normalize("NFKC", text.lstrip()[:1])
-    return "'" + text if first in ("=", "+", "-", "@") else text
-
-
-def sheet(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
-    """CSV in which no text can start a formula."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    writer.writerow(map(_cell, columns))
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
-    text = buffer.getvalue()
-    return text if text.isascii() else "\ufeff" + text  # Excel needs the mark to read UTF-8
-
-
-def _turn_list(triplets: Sequence[Triplet]) -> str:
-    # A spreadsheet would make a number or a date of "2,3".
-    return "; ".join(str(triplet.cause_turn) for triplet in triplets)
-
-
-def to_csv(conversations: Sequence[Conversation], golds: Sequence[Conversation | None]) -> str:
-    """One row a turn, with the gold labels beside it where there are any."""
-    rows = []
-    for conversation, gold in zip(conversations, golds, strict=True):
-        causes = causes_by_turn(conversation)
-        gold_causes = causes_by_turn(gold) if gold else {}
-        for u in conversation.utterances:
-            own = causes.get(u.turn, [])
-            probability = u.emotion_probability
-            rows.append(
-                {
-                    "corpus": conversation.corpus,
-                    "conversation": conversation.id,
-                    "turn": u.turn,
-                    "speaker": u.speaker,
-                    "text": u.text,
-                    "emotion": u.emotion,
-                    "emotion_probability": None if probability is None else round(probability, 3),
-                    "causes": _turn_list(own),
-                    "cause_probabilities": "; ".join(
-                        f"{t.probability:.3f}" for t in own if t.probability is not None
-                    ),
-                    "cause_text": " | ".join(cause_words(conversation, t) for t in own),
-                    "gold_emotion": gold.utterances[u.turn - 1].emotion if gold else None,
-                    "gold_causes": _turn_list(gold_causes.get(u.turn, [])),
-                }
-            )
-    columns = list(_COLUMNS)
-    columns += ["gold_emotion", "gold_causes"] if any(golds) else []
-    columns += ["corpus"] if several_corpora(conversations) else []
-    return sheet(columns, rows)

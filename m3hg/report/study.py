@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import RenderableType
 
 from m3hg.report.plots import draw_plots, plot_names
-from m3hg.report.records import sheet
+from m3hg.report.sheets import sheet
 from m3hg.report.tables import Table, plus_minus, systems_table, systems_view
 from m3hg.report.variants import Run, split_of, variants_of
 

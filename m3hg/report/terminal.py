@@ -1,4 +1,4 @@
-"""Tables for the terminal, and that of a conversation.
+"""Tables for the terminal.
 
 Users' words only ever travel in `Text` objects, which rich does not read as markup.
 """
@@ -10,8 +10,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from m3hg.conversation import NEUTRAL, Conversation, Triplet, Utterance
-from m3hg.report.text import COLOURS, causes_by_turn, highlights, shorten
+from m3hg.conversation import NEUTRAL
+from m3hg.report.text import COLOURS
 from m3hg.utils.printable import printable
 
 LISTED = 12  # items of a list of facts
@@ -27,13 +27,9 @@ def titled(title: str, body: RenderableType, notes: Iterable[str] = ()) -> Group
     return Group(plain(title, "bold"), body, *(plain(note, "dim") for note in notes), Text())
 
 
-def _table() -> Table:
-    return Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
-
-
 def number_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """Names in the first column and figures, aligned right, in the others."""
-    table = _table()
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
     table.collapse_padding = True
     for index, header in enumerate(headers):
         table.add_column(plain(header), justify="right" if index else "left", overflow="fold")
@@ -49,44 +45,6 @@ def _figure(value: object) -> str:
 def emotion_text(emotion: str) -> Text:
     """An emotion's name in its colour."""
     return plain(emotion, "dim" if emotion == NEUTRAL else f"bold {COLOURS[emotion]}")
-
-
-def _chance(probability: float | None) -> Text:
-    return plain("" if probability is None else f" {probability:.0%}", "dim")
-
-
-def _feeling(utterance: Utterance) -> Text:
-    if utterance.emotion is None:
-        return Text()
-    return Text.assemble(emotion_text(utterance.emotion), _chance(utterance.emotion_probability))
-
-
-def _cause(triplet: Triplet) -> Text:
-    own = triplet.cause_turn == triplet.emotion_turn
-    line = Text.assemble(
-        "this turn" if own else f"turn {triplet.cause_turn}", _chance(triplet.probability)
-    )
-    if triplet.span:
-        line.append(plain(f" “{shorten(triplet.span.text, 60)}”", COLOURS[triplet.emotion]))
-    return line
-
-
-def conversation_table(conversation: Conversation) -> RenderableType:
-    """A row a turn: who, what they said with the causes' words marked, their emotion, and why."""
-    table = _table()
-    table.add_column("#", justify="right", style="dim", no_wrap=True)
-    if named := any(u.speaker for u in conversation.utterances):
-        table.add_column("Speaker", style="bold", overflow="fold", max_width=16)
-    table.add_column("Text", overflow="fold")
-    table.add_column("Emotion", no_wrap=True)
-    table.add_column("Because of", overflow="fold")
-    causes = causes_by_turn(conversation)
-    for u, pieces in zip(conversation.utterances, highlights(conversation), strict=True):
-        marked = (plain(words, f"underline {COLOURS[e]}" if e else "") for words, e in pieces)
-        because = Text("\n").join(map(_cause, causes.get(u.turn, [])))
-        speaker = [plain(u.speaker)] if named else []
-        table.add_row(str(u.turn), *speaker, Text.assemble(*marked), _feeling(u), because)
-    return titled(f"Conversation {conversation.id}", table)
 
 
 def readable(value: object) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 from m3hg.conversation import Conversation, Triplet
 
@@ -34,6 +35,29 @@ def cause_words(conversation: Conversation, triplet: Triplet) -> str:
 def shorten(words: str, length: int = 140) -> str:
     """At most `length` characters."""
     return words if len(words) <= length else words[: length - 1].rstrip() + "…"
+
+
+def clock(seconds: float | None) -> str:
+    """Such as 1:05 or 2:00:30."""
+    if seconds is None:
+        return ""
+    minutes, rest = divmod(int(seconds), 60)
+    return (
+        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+    )
+
+
+def split_columns(conversation: Conversation) -> tuple[dict[str, Any], list[str]]:
+    """The input's own columns that all turns share, and a line a turn for the others and its id."""
+    rows = [
+        {name: value for name, value in (u.extra or {}).items() if value not in (None, "")}
+        | ({} if u.source_id is None else {"id": u.source_id})
+        for u in conversation.utterances
+    ]
+    first = rows[0] if rows else {}
+    shared = {k: v for k, v in first.items() if all(row.get(k) == v for row in rows)}
+    lines = [" · ".join(f"{k}: {v}" for k, v in row.items() if k not in shared) for row in rows]
+    return shared, lines
 
 
 def highlights(conversation: Conversation) -> list[list[tuple[str, str | None]]]:

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from m3hg.conversation import Conversation, Span, Triplet, Utterance
@@ -51,3 +53,31 @@ def shown():
         return capture.get()
 
     return show
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open HTML from a file; afterwards, check that it raised no error and used no network."""
+    page, problems = browser.new_page(), []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("request", lambda request: request.url.startswith("http") and problems.append(request))
+
+    def visit(html, width=1100):
+        (tmp_path / "page.html").write_text(html, encoding="utf-8")
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto((tmp_path / "page.html").as_uri())
+        return page
+
+    yield visit
+    page.close()
+    assert not problems

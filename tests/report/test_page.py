@@ -1,51 +1,13 @@
-import shutil
-import wave
+from copy import deepcopy
 from dataclasses import replace
 
 import pytest
 
-from m3hg.conversation import Clip, Conversation, Triplet, Utterance
-from m3hg.report import notebook_html, playback, render
-from m3hg.report.page import arrows
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Open HTML from a file; afterwards, check that it raised no error and used no network."""
-    page, problems = browser.new_page(), []
-    page.on("pageerror", lambda error: problems.append(error))
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("request", lambda request: request.url.startswith("http") and problems.append(request))
-
-    def visit(html, width=1100):
-        (tmp_path / "page.html").write_text(html, encoding="utf-8")
-        page.set_viewport_size({"width": width, "height": 800})
-        page.goto((tmp_path / "page.html").as_uri())
-        return page
-
-    yield visit
-    page.close()
-    assert not problems
-
-
-@pytest.fixture
-def recorded(chat, tmp_path):
-    with wave.open(str(tmp_path / "a #1.wav"), "wb") as sound:
-        sound.setparams((1, 2, 8000, 0, "NONE", ""))
-        sound.writeframes(bytes(2 * 8000 * 20))
-    for u in chat.utterances[:3]:
-        u.clip = Clip(str(tmp_path / "a #1.wav"), 4.0 * u.turn, 4.0 * u.turn + 0.2)
-    chat.utterances[3].clip = Clip(str(tmp_path / "missing.wav"))
-    return chat
+from m3hg.conversation import Conversation, Triplet, Utterance
+from m3hg.report import notebook_html, render
+from m3hg.report.formats import PageOptions
+from m3hg.report.layout import arrows
+from m3hg.report.themes import Theme, best_reasons
 
 
 def chain(turns):
@@ -70,51 +32,44 @@ def test_arrows_join_their_turns_at_any_width(visit, chat, width):
     assert page.locator(".turn.lit").get_attribute("id") == "c1-1"
 
 
-def test_index_and_gold(visit, chat):
+def test_gold_stands_beside_the_prediction(visit, chat):
     gold = replace(chat, triplets=[chat.triplets[0], Triplet(3, 2, "sadness")])
     page = visit(render([replace(chat, id="other"), chat], "html", gold=[gold]))
-    assert page.inner_text("tbody tr").split() == ["Ada", "2", "·", "2"]
     assert page.locator("#c1 .gold").count() == 0
     assert page.locator("#c2 .wrong").all_inner_texts() == ["✗ not in gold"] * 2 + ["✗ missed"]
-    page.click(".strongest a")
-    assert page.locator(":target").get_attribute("id") == "c1-2"
 
 
-def test_words_stay_words(visit, awkward):
-    words = "\"'></title><script>alert(1)</script><img src=x>{{ 7 * 7 }}&amp;"
-    page = visit(render([awkward(words)] * 2, "html"))
-    assert page.inner_text(".words") == page.inner_text(".turn bdi") == words
-    assert page.locator("img, main script").count() == 0
-
-
-@pytest.mark.parametrize("embedded", [True, False])
-def test_a_turn_plays_from_its_start_to_its_end(visit, recorded, monkeypatch, embedded):
-    if not embedded:
-        monkeypatch.setattr(playback, "EMBEDDED_FILE_BYTES", 1000)
-    html = render([recorded], "html")
-    assert html.count("data:audio/wav") == embedded
-    assert ("file://" in html) != embedded
-    page = visit(html)
-    assert page.locator(".play").count() == 3
-    page.locator("video").evaluate(
-        """video => {
-            const times = [];
-            video.ontimeupdate = () => times.push(video.currentTime);
-            window.heard = new Promise(done => video.onpause = video.onerror = () => done(times));
-        }"""
+def test_doubt_a_missing_cause_a_raised_voice_and_the_modalities_are_told(visit, chat):
+    chat.utterances[1].emotion_probability, chat.utterances[0].emotion = 0.3, "joy"
+    chat.utterances[0].arousal, chat.utterances[1].arousal, chat.modalities = 1.8, 0.2, ["t"]
+    page = visit(render([chat], "html"))
+    assert "possibly surprise" in page.inner_text("#c1-2")
+    assert page.locator(".title .chip").all_inner_texts() == ["joy\n×1", "sadness\n×1"]
+    assert "no cause found" in page.inner_text("#c1-1") and "text alone" in page.inner_text(
+        "header"
     )
-    page.click("#c1-2 .play")
-    times = page.evaluate("window.heard")
-    assert 8 <= min(times) <= 8.2 <= max(times) < 11
+    assert page.locator(".voice").all_inner_texts() == ["raised voice +1.8", "voice +0.2"]
 
 
-def test_only_media_is_embedded_and_only_while_there_is_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(playback, "EMBEDDED_PAGE_BYTES", 15)
-    playlist = playback.Playlist()
-    for name in ("notes.txt", "1.mp4", "2.mp4"):
-        (tmp_path / name).write_bytes(bytes(10))
-        playlist.number(Clip(str(tmp_path / name)))
-    assert [source[:4] for source in playlist.sources] == ["file", "data", "file"]
+def test_paper_gets_the_whole_timeline_and_no_arrows(visit):
+    page = visit(render([chain(100)], "html"), 700)
+    page.emulate_media(media="print")
+    timeline, last = (page.locator(part).last.bounding_box() for part in (".timeline", ".rail a"))
+    assert last["x"] < 700 and last["y"] < timeline["y"] + timeline["height"]
+    assert page.locator(".rail a").count() == 100 and not page.locator(".arrow:visible").count()
+
+
+@pytest.mark.parametrize("copies", [1, 20])
+def test_words_stay_words(visit, awkward, copies):
+    words = "\"'></title></noscript></script><script>alert(1)</script><img src=x>{{ 7 * 7 }}&amp;"
+    talk = awkward(words)
+    talk.utterances[0].extra = {words: words}
+    themes = PageOptions(find_themes=lambda answers: [Theme(words, [*best_reasons(answers)])])
+    page = visit(render([deepcopy(talk) for _ in range(copies)], "html", page=themes))
+    page.click("#themes a")
+    assert page.inner_text(".words") == page.inner_text(".turn bdi") == words
+    assert page.inner_text("#themes .name") == page.inner_text("#themes q") == words
+    assert page.locator("img, main script").count() == 0
 
 
 def test_a_notebook_keeps_its_own_look(visit, chat):

@@ -1,24 +1,19 @@
-import csv
-import io
 import json
 from dataclasses import replace
 
 import pytest
 
-from m3hg.datasets import read
+from m3hg.conversation import EMOTIONS, Conversation
 from m3hg.errors import M3hgError
 from m3hg.metrics import evaluate, read_predictions
 from m3hg.report import render
-
-
-def rows(text):
-    return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"), newline="")))
+from m3hg.report.records import read_results, to_record
 
 
 def test_json_is_lossless_and_keeps_controls_escaped(chat, awkward):
     conversations = [chat, awkward("\x1b[2J\x9b\u202e\ud83d")]
     text = render(conversations, "json")
-    assert json.loads(text) == [c.to_dict() for c in conversations]
+    assert json.loads(text) == [to_record(c) for c in conversations]
     assert "小林" in text and text.replace("\n", "").isprintable()
 
 
@@ -45,35 +40,26 @@ def test_what_is_written_can_be_scored(chat, format, tmp_path):
     assert evaluate(gold, read_predictions(tmp_path / "out", gold))["f1_6avg"] == 100
 
 
-def test_csv_has_a_row_a_turn(chat):
-    text = render([chat], "csv", gold=[replace(chat, triplets=chat.triplets[:2])])
-    assert text.startswith("\ufeff") and len(rows(text)) == 4
-    assert rows(text)[2] == {
-        "conversation": "7",
-        "turn": "3",
-        "speaker": "Ada",
-        "text": "... Sorry .",
-        "emotion": "sadness",
-        "emotion_probability": "0.7",
-        "causes": "3; 4",
-        "cause_probabilities": "0.500; 0.250",
-        "cause_text": "... Sorry . | 奶奶留下",
-        "gold_emotion": "sadness",
-        "gold_causes": "3",
-    }
-    assert "gold_emotion" not in render([chat], "csv", gold=[chat.without_labels()])
+def test_a_result_reads_back_whole(chat, tmp_path):
+    first = chat.utterances[0]
+    first.extra, first.arousal, first.start, first.source_id = {"shop": "007"}, -0.5, 1.5, "m1"
+    first.emotion_probabilities = dict.fromkeys(EMOTIONS, 1 / 7)
+    chat.modalities = ["t", "a"]
+    results = [chat, Conversation("gap", [], problem="It is empty.")]
+    (tmp_path / "r.json").write_text(text := render(results, "json"), encoding="utf-8")
+    assert read_results(tmp_path / "r.json") == results
+    assert json.loads(text)[0]["modalities"] == ["text", "audio"]
+    assert [t["rank"] for t in json.loads(text)[0]["triplets"]] == [1, 2, 1]
 
 
-@pytest.mark.parametrize("words", ["=1+1", "+1", "-1+2", "@SUM(A1)", " =1", "\t=1", "＝1+1"])
-def test_no_cell_starts_a_formula(awkward, words):
-    [row] = rows(render([awkward(words)], "csv"))
-    for column in ("conversation", "speaker", "text", "cause_text"):
-        assert row[column] == "'" + words.replace("\t", " ")
-
-
-def test_a_csv_reads_back_as_a_labelled_transcript(chat, tmp_path):
-    (tmp_path / "out.csv").write_bytes(render([chat], "csv").encode())
-    assert evaluate(read(tmp_path / "out.csv"), [chat])["f1_6avg"] == 100
+@pytest.mark.parametrize(
+    "text",
+    ['[{"speaker": "A", "text": "Hi"}]', '{"id": 1, "utterances": [7], "triplets": []}', "[3]"],
+)
+def test_other_json_is_not_taken_for_a_result(text, tmp_path):
+    (tmp_path / "r.json").write_text(text)
+    with pytest.raises(M3hgError, match=r"r.json, record 1.*m3hg predict"):
+        read_results(tmp_path / "r.json")
 
 
 def test_refusals(chat):

@@ -64,8 +64,10 @@ def without_spans(conversations):
 def test_what_is_written_reads_back(gold, saved):
     for format in ("json", "semeval1"):
         assert read(saved(gold, format)) == gold
-    for format in ("csv", "semeval2"):
-        assert read(saved(gold, format)) == without_spans(gold)
+    assert read(saved(gold, "semeval2")) == without_spans(gold)
+    for read_back, written in zip(read(saved(gold, "csv")), without_spans(gold), strict=True):
+        read_back.triplets.sort(key=lambda t: (t.emotion_turn, t.cause_turn))  # they were ranked
+        assert read_back == written
 
 
 def test_scores_depend_on_neither_format_nor_order_nor_repeats(gold, saved, seed):

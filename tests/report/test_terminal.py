@@ -5,22 +5,8 @@ import pytest
 
 from m3hg.conversation import Span, Triplet
 from m3hg.metrics import compare, evaluate
-from m3hg.report import comparison_view, conversation_table, facts_view, scores_view
+from m3hg.report import comparison_view, facts_view, render, scores_view
 from m3hg.report.text import highlights
-
-
-def test_a_conversation_shows_emotions_causes_and_spans(chat, shown):
-    assert re.search(
-        r"Ben .* surprise 80% +turn 1 75% “sold the piano”", shown(conversation_table(chat))
-    )
-    coloured = shown(conversation_table(chat), force_terminal=True, color_system="truecolor")
-    assert re.search(r"I \x1b\[4[;\d]*msold the piano\x1b\[0m\.", coloured)
-
-
-def test_there_is_no_speaker_column_where_nobody_is_named(chat, shown):
-    unnamed = replace(chat, utterances=[replace(u, speaker="") for u in chat.utterances])
-    assert "Speaker" in shown(conversation_table(chat))
-    assert re.search(r"# +Text +Emotion", shown(conversation_table(unnamed)))
 
 
 def test_the_more_probable_of_overlapping_spans_shows(chat):
@@ -31,7 +17,7 @@ def test_the_more_probable_of_overlapping_spans_shows(chat):
 @pytest.mark.parametrize("words", ["[bold]x[/red]", ":smile:", "a\x1b]0;b\x07\x9b\u202e"])
 def test_words_are_neither_markup_nor_controls(awkward, shown, words):
     literal = re.sub("[\x1b\x07\x9b\u202e]", "\ufffd", words)
-    assert shown(conversation_table(awkward(words))).count(literal) == 4
+    assert render([awkward(words)], "table").count(literal) == 4
     facts = {words: {words: [words]}, "table": {words: {words: 1}, "b": {words: 2}}}
     assert shown(facts_view(facts)).count(literal) == 5
 

@@ -1,41 +1,25 @@
-const sources = JSON.parse(document.getElementById("sources").textContent);
-const player = document.getElementById("player");
-const caption = document.getElementById("playing");
-const video = player.querySelector("video");
-let loaded = null;
-let stopAt = Infinity;
+// Playing a turn, and picking out its causes.
+const byId = id => document.getElementById(id);
+const sources = JSON.parse(byId("sources").textContent);
+const video = document.querySelector("#player video");
 
 function play(button) {
-  const { source, start, end } = button.dataset;
-  if (source !== loaded || video.error) video.src = sources[(loaded = source)];
-  caption.textContent = `Turn ${button.closest(".turn").dataset.turn}`;
-  player.hidden = false;
-  stopAt = end ? Number(end) : Infinity;
-  video.currentTime = Number(start);
+  video.src = sources[button.dataset.source];
+  video.classList.toggle("sound", video.src.startsWith("data:audio"));
+  byId("playing").textContent = `Turn ${button.closest(".turn").dataset.turn}`;
+  byId("player").hidden = false;
   video.play().catch(() => {}); // a failure is told by the error event
 }
 
-// Every frame, as timeupdate comes a quarter of a second apart; a hidden tab has only that.
-function stopAtTheEnd() {
-  if (video.currentTime < stopAt) return;
-  stopAt = Infinity;
-  video.pause();
-}
-video.addEventListener("timeupdate", stopAtTheEnd);
-video.addEventListener("play", function watch() {
-  stopAtTheEnd();
-  if (!video.paused) requestAnimationFrame(watch);
-});
-video.addEventListener("loadedmetadata", () => video.classList.toggle("sound", !video.videoWidth));
 video.addEventListener("error", () => {
-  caption.textContent = "This file has moved, or the browser cannot play its format.";
+  byId("playing").textContent = "This browser cannot play the turn.";
 });
 
 document.addEventListener("click", ({ target }) => {
   if (target.matches(".play")) play(target);
   if (target.id === "close") {
     video.pause();
-    player.hidden = true;
+    byId("player").hidden = true;
   }
 });
 
