@@ -12,22 +12,23 @@ from m3hg.conversation import Conversation
 from m3hg.datasets.media.files import MEDIA_SUFFIXES
 from m3hg.datasets.transcripts.text_files import read_text
 from m3hg.errors import M3hgError
+from m3hg.store.layout import Rows
 
 
 def import_features(
     path: Path, ids: Path | None, conversations: Sequence[Conversation]
-) -> list[tuple[np.ndarray | None, str]]:
+) -> list[Rows]:
     """Each utterance's row, or None and the reason."""
     table = _read(path, ids)
-    rows: list[tuple[np.ndarray | None, str]] = []
+    rows: list[Rows] = []
     for name in _names(conversations, table, ids or path):
         if (row := table.get(name)) is None:
-            rows.append((None, f"{path}: no features for {name}"))
+            rows.append(Rows(None, f"{path}: no features for {name}"))
         elif not np.isfinite(row).all() or not row.any():
-            rows.append((None, f"{path}: {name} is all zeros, or not finite numbers"))
+            rows.append(Rows(None, f"{path}: {name} is all zeros, or not finite numbers"))
         else:
-            rows.append((row[None], ""))
-    if all(row is None for row, _ in rows):
+            rows.append(Rows(row[None]))
+    if all(row.values is None for row in rows):
         example = next(_names(conversations, table, ids or path))
         raise M3hgError(
             f"{ids or path}: no usable row for any utterance; its first id is "

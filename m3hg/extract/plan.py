@@ -49,7 +49,7 @@ def media_entries(
         now = _texts(conversations)
         kept = {place: value for place, value in kept.items() if texts[place] == now.get(place)}
     entries = []
-    imported = EncoderSource.of(encoder).kind is Kind.IMPORTED
+    imported = EncoderSource.of(encoder).kind in (Kind.IMPORTED, Kind.MEASURED)
     for conversation in conversations:
         for utterance in conversation.utterances:
             place = (conversation.corpus, str(conversation.id), utterance.turn)

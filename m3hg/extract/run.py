@@ -16,6 +16,7 @@ from m3hg.datasets.language import by_language
 from m3hg.datasets.lineage import Lineage
 from m3hg.errors import M3hgError
 from m3hg.extract import plan as keys
+from m3hg.extract import prosody
 from m3hg.extract.imported import import_features
 from m3hg.extract.request import HIDDEN_LAYERS, Request, TextModel, Tuner
 from m3hg.extract.sources import EncoderSource, Kind, default_encoders, media_encoder
@@ -130,12 +131,17 @@ class Extraction:
         )
 
     def _import(self, modality: str, file: Path) -> None:
-        rows = import_features(file, self.request.import_ids, self.conversations)
+        if modality == "a" and prosody.is_published(file):
+            source = prosody.SOURCE
+            rows = prosody.published_rows(self.conversations, file, self.monitor)
+        else:
+            source = EncoderSource(Kind.IMPORTED, file.name)
+            rows = import_features(file, self.request.import_ids, self.conversations)
         entries = [
             Entry(digest(problem, row is not None and _hash(row.tobytes())), row, problem)
-            for row, problem in rows
+            for row, problem, _ in rows
         ]
-        self.encoders[modality] = EncoderSource(Kind.IMPORTED, file.name).record()
+        self.encoders[modality] = source.record()
         self.plan[modality] = [(entry.key, 1) for entry in entries]
         if new := [entry for entry in entries if not self.writer.has(modality, entry.key)]:
             self.writer.add({modality: new})

@@ -35,7 +35,7 @@ PINNED = {
     BERT: "86b5e0934494bd15c9632b12f734a8a67f723594",
     SQUAD_READER: "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
 }
-MEDIA_OPTIONS: dict[str, dict[str, Any]] = {"a": {}, "v": {}}
+MEDIA_OPTIONS: dict[str, dict[str, Any]] = {"a": {}, "v": {"whole_frame": True}}
 _OPTIONS = {"layer", "pooling", "whole_frame"}
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 
@@ -45,6 +45,7 @@ class Kind(StrEnum):
     FOLDER = "folder"
     REGISTERED = "registered"  # a user's own, from `register_encoder`
     IMPORTED = "imported"  # no encoder at all, but features from a file
+    MEASURED = "measured"  # prosody, which we measure ourselves or take as published
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,12 @@ from m3hg.utils.hardware import compute_dtype, halving
 
 
 class VideoEncoder:
-    """Turns clips, each RGB uint8 [frames, height, width, 3] as `framing` says, into vectors."""
+    """Turns clips, each RGB uint8 [frames, height, width, 3] as `framing` says, into vectors.
 
-    def __init__(self, folder: Path, device: torch.device) -> None:
+    A store that records no `whole_frame` saw only the centre, as the model's own config cuts it.
+    """
+
+    def __init__(self, folder: Path, device: torch.device, whole_frame: bool = False) -> None:
         try:
             if not (folder / "model.safetensors").is_file():  # timm would try a pickle next
                 raise ValueError("it has no model.safetensors")
@@ -32,7 +35,8 @@ class VideoEncoder:
             ) from error
         config = timm.data.resolve_model_data_config(model)
         _, height, width = config["input_size"]
-        self.framing = Framing(height, width, config["crop_pct"], config["crop_mode"] == "squash")
+        centre = Framing(height, width, config["crop_pct"], config["crop_mode"] == "squash")
+        self.framing = Framing(height, width, squash=True) if whole_frame else centre
         self.width: int = getattr(model, "head_hidden_size", None) or model.num_features
         # A CPU is fastest while a batch's activations fit in its cache.
         self.batch_size = 1 if device.type == "cpu" else 32

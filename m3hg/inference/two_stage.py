@@ -9,6 +9,7 @@ import torch
 
 from m3hg.conversation import MODALITY_NAMES, Conversation
 from m3hg.errors import M3hgError
+from m3hg.extract import prosody
 from m3hg.extract.encoders import Encoders
 from m3hg.extract.sources import EncoderSource, Kind
 from m3hg.inference.fitted import Fitted
@@ -43,7 +44,8 @@ class TwoStage:
     ) -> list[Conversation]:
         modalities = self._modalities(conversations)
         for modality in modalities:
-            self.encoders.get(modality, self.monitor)
+            if not self._is_measured(modality):
+                self.encoders.get(modality, self.monitor)
         sizes = [conversation.characters for conversation in conversations]
         results: dict[int, Conversation] = {}
         problems: list[str] = []
@@ -77,6 +79,9 @@ class TwoStage:
             predicted += self.fitted.predict(part, threshold)
             self.monitor.progress("Spans", len(predicted), len(features.conversations))
         return predicted
+
+    def _is_measured(self, modality: str) -> bool:
+        return self.encoders.sources[modality].kind is Kind.MEASURED
 
     def _modalities(self, conversations: Sequence[Conversation]) -> list[str]:
         """Those that can be computed for this input. The user is told of any others."""
@@ -116,7 +121,9 @@ class TwoStage:
                 if name == WORDS:
                     features.word_starts = first_rows([len(rows) for rows in matrices])
             features.present["t"] = np.ones(len(utterances), dtype=bool)
-        clips = self.encoders.media(utterances, [m for m in modalities if m != "t"])
+        media = [m for m in modalities if m != "t"]
+        clips = self.encoders.media(utterances, [m for m in media if not self._is_measured(m)])
+        clips |= {m: prosody.measured_rows(conversations) for m in media if self._is_measured(m)}
         for m in self.encoders.sources.keys() - {"t"}:
             entries = clips.get(m, [Rows(None)] * len(utterances))
             nothing = np.zeros((1, config.features[m]), DTYPES[m])

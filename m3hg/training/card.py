@@ -89,6 +89,7 @@ def _encoder_line(part: str, record: EncoderRecord) -> str:
         Kind.FOLDER: f"a local folder, `{Path(source.name).name}`",
         Kind.REGISTERED: f"a registered encoder, `{source.name}`",
         Kind.IMPORTED: f"features imported from `{source.name}`",
+        Kind.MEASURED: "prosody, learned from SpeechCueLLM's measures of MELD (no licence stated)",
     }[source.kind]
     adapter = ", with a LoRA adapter" if record.get("adapter") else ""
     return f"- {MODALITY_NAMES.get(part, part).capitalize()}: {what}{adapter}"

@@ -10,7 +10,7 @@ MATRIX = np.array([[2.0, 2], [1, 1]])
 
 
 def rows(path, ids=None):
-    return [row is not None and row[0, 0] for row, _ in import_features(path, ids, TALK)]
+    return [row is not None and row[0, 0] for row, *_ in import_features(path, ids, TALK)]
 
 
 def test_each_layout_joins_by_id(tmp_path):
@@ -58,7 +58,7 @@ def test_a_mismatch_is_refused(tmp_path, arrays, message):
 def test_ids_follow_the_transcripts_own_numbers(tmp_path):
     np.savez(tmp_path / "f.npz", ids=["7_0", "7_1"], x=MATRIX)
     talk = Conversation(7, [Utterance(turn, "", "", source_id=turn - 1) for turn in (1, 2)])
-    assert [row[0, 0] for row, _ in import_features(tmp_path / "f.npz", None, [talk])] == [2, 1]
+    assert [row[0, 0] for row, *_ in import_features(tmp_path / "f.npz", None, [talk])] == [2, 1]
 
 
 def test_one_corpus_never_takes_anothers_rows(tmp_path):

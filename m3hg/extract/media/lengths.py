@@ -8,11 +8,16 @@ WORDS_A_SECOND = 2.7
 SYLLABLES_A_SECOND = 4.5
 
 
-def implausible_length(text: str, seconds: float) -> str | None:
-    """A warning if `text` could not be said in `seconds`, or would fill little of them."""
+def speaking_seconds(text: str) -> float:
+    """About how long `text` takes to say."""
     spaced, syllables = SYLLABLE.subn(" ", text)
     words = sum(any(map(str.isalnum, token)) for token in spaced.split())
-    expected = words / WORDS_A_SECOND + syllables / SYLLABLES_A_SECOND
+    return words / WORDS_A_SECOND + syllables / SYLLABLES_A_SECOND
+
+
+def implausible_length(text: str, seconds: float) -> str | None:
+    """A warning if `text` could not be said in `seconds`, or would fill little of them."""
+    expected = speaking_seconds(text)
     if seconds > 4 * expected + 10:
         verdict = "long"
     elif 6 * seconds + 0.5 < expected:
