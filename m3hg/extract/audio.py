@@ -97,6 +97,8 @@ class AudioEncoder:
             if config.model_type not in FAMILIES:
                 raise ValueError(f"it is a {config.model_type} model")
             layer = layer or max(1, config.num_hidden_layers // 2)
+            if layer not in range(1, config.num_hidden_layers + 1) or pooling not in [*POOLINGS]:
+                raise ValueError(f"it has no layer {layer} with {pooling} pooling")
             self.network = FAMILIES[config.model_type](folder, config, layer)
         self.network.to(device, compute_dtype(device)).eval()
         self.width: int = config.hidden_size * POOLINGS[pooling]

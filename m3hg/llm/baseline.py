@@ -7,14 +7,15 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from m3hg.conversation import Conversation, Triplet
+from m3hg.conversation import Conversation, Triplet, media_files, source_files
 from m3hg.errors import M3hgError
 from m3hg.llm.client import Client
 from m3hg.llm.prompt import INSTRUCTION, demonstrations, parse_reply, question
 from m3hg.monitor import SILENT, Monitor
 from m3hg.report.records import to_json
 from m3hg.report.text import shorten
-from m3hg.utils.files import digest, write_text
+from m3hg.utils.files import digest
+from m3hg.utils.outputs import Output
 
 JOURNAL_VERSION = 1
 
@@ -46,23 +47,28 @@ def predict(
     model: str,
     shots: int = 5,
     seed: int = 0,
-    temperature: float = 0.0,
+    temperature: float | None = None,
     workers: int = 4,
     requests_per_minute: float | None = None,
+    overwrite: bool = False,
     monitor: Monitor = SILENT,
 ) -> Result:
-    """Label every turn with `model`, and write the predictions to `out` as JSON."""
+    """Label every turn with `model`, and write the predictions to `out` as JSON.
+
+    With no `temperature`, none is sent, as reasoning models refuse one.
+    """
     if shots < 0 or workers < 1 or (requests_per_minute is not None and requests_per_minute <= 0):
         raise M3hgError("Give 0 or more shots, 1 or more workers and a positive request rate.")
-    journal_path = Path(f"{out}.replies.jsonl")
-    if Path(out).is_dir() or (Path(out).exists() and not journal_path.exists()):
-        raise M3hgError(f"{out} is there already, and not from an earlier run. Name a new file.")
+    inputs = source_files(examples) | media_files([*conversations, *examples])
+    output = Output(Path(out), source_files(conversations), overwrite, also_read=inputs)
+    output.check()
     targets = [conversation.without_labels() for conversation in conversations]
     client = Client(endpoint, requests_per_minute, monitor)
     lead = [{"role": "system", "content": INSTRUCTION}]
     lead += demonstrations(examples, targets, shots, seed)
-    setting = digest(client.url, model, temperature, lead)
-    journal = _Journal(journal_path)
+    sampling = {} if temperature is None else {"temperature": float(temperature)}
+    setting = digest(client.url, model, sampling.get("temperature"), lead)
+    journal = _Journal(Path(f"{out}.replies.jsonl"))
 
     def key_of(conversation: Conversation, turn: int) -> str:
         return digest(setting, question(conversation, turn))
@@ -70,9 +76,7 @@ def predict(
     def ask(key: str, conversation: Conversation, turn: int) -> None:
         messages = [*lead, {"role": "user", "content": question(conversation, turn)}]
         try:
-            reply = client.complete(
-                {"model": model, "temperature": temperature, "messages": messages}
-            )
+            reply = client.complete({"model": model, **sampling, "messages": messages})
         except M3hgError:
             client.stopped.set()  # before this worker takes the next turn
             raise
@@ -98,7 +102,7 @@ def predict(
     for target in targets:
         replies = [journal.replies[key_of(target, u.turn)] for u in target.utterances]
         result.conversations.append(_labelled(target, replies, result.unparsable))
-    write_text(Path(out), to_json(result.conversations))
+    output.write(to_json(result.conversations))
     if result.unparsable:
         first = result.unparsable[0]
         monitor.notice(

@@ -48,6 +48,12 @@ def test_it_is_the_mean_of_the_stock_features(model, tmp_path, batch_size):
         np.testing.assert_allclose(vector, expected.mean(0).detach(), atol=1e-5)
 
 
+def test_the_whole_frame_keeps_both_sides_of_a_wide_picture(model, tmp_path):
+    framing = VideoEncoder(tmp_path, CPU, whole_frame=True).framing
+    scaled = np.arange(32 * 32 * 3).reshape(1, *framing.scaled(16 / 9), 3)
+    np.testing.assert_array_equal(framing.cut(scaled), scaled)
+
+
 def test_a_folder_without_safetensors_is_refused(model, tmp_path):
     (tmp_path / "model.safetensors").rename(tmp_path / "pytorch_model.bin")
     with pytest.raises(M3hgError, match=r"no model\.safetensors"):

@@ -1,6 +1,7 @@
 import json
 import threading
 import time
+from dataclasses import replace
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -87,6 +88,23 @@ def test_the_output_goes_to_evaluate(run, server, tmp_path):
     answers = [m["content"] for m in request["messages"] if m["role"] == "assistant"]
     assert len(answers) == 5 and set(answers) == {"neutral", "anger, 1", "fear, 1"}
     assert not any(KEY in path.read_text() for path in tmp_path.iterdir())
+
+
+def test_a_temperature_is_sent_only_if_asked_for(run, server):
+    run()
+    assert not any("temperature" in request for request in server.seen)
+    assert run(temperature=0).asked == 3 and server.seen[-1]["temperature"] == 0
+
+
+def test_an_edited_result_and_an_input_are_not_replaced(run, tmp_path):
+    run()
+    (tmp_path / "out.json").write_text("corrected")
+    with pytest.raises(M3hgError, match="--overwrite"):
+        run()
+    with pytest.raises(M3hgError, match="it is an input"):
+        run(replace(TARGET, file=tmp_path / "out.json"), overwrite=True)
+    assert (tmp_path / "out.json").read_text() == "corrected"
+    assert run(overwrite=True).asked == 0 and "joy" in (tmp_path / "out.json").read_text()
 
 
 def test_the_targets_labels_are_never_sent(run, server):
@@ -181,7 +199,7 @@ def test_a_long_conversation_is_asked_about_in_windows():
 
 def test_a_users_file_is_never_replaced(run, server, tmp_path):
     (tmp_path / "out.json").write_text("mine")
-    with pytest.raises(M3hgError, match="not from an earlier run"):
+    with pytest.raises(M3hgError, match="there already"):
         run()
     assert (tmp_path / "out.json").read_text() == "mine" and not server.seen
 
