@@ -10,9 +10,10 @@ from m3hg.conversation import SPLITS, Conversation
 from m3hg.datasets import folders
 from m3hg.datasets.corpora import download, goemotions, mecad, mecesd, reccon, service, written
 from m3hg.datasets.corpora.splits import fix_splits, in_split_order
+from m3hg.datasets.formats import Transcript
 from m3hg.datasets.reading import existing, plain_errors, read, with_media
 from m3hg.datasets.transcripts import cells
-from m3hg.datasets.transcripts.columns import Columns
+from m3hg.datasets.transcripts.options import Columns, ReadOptions
 from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT, Monitor
 
@@ -109,8 +110,8 @@ def _load_named(
             raise M3hgError(f"{name}: its loader gave no conversations. Check --data.")
         if media is None or any(u.clip for c in conversations for u in c.utterances):
             return conversations
-        sources = [folders.Source(name, (folder or Path.cwd()) / name, None, conversations)]
-        return with_media(sources, media, offset, monitor)
+        transcripts = [Transcript((folder or Path.cwd()) / name, name, conversations, name)]
+        return with_media(transcripts, media, offset, monitor)
 
     if folder is None:
         folder, *_ = [download.fetch(file, monitor).parent for file in _PUBLISHED[name]]
@@ -123,25 +124,25 @@ def _load_named(
             if not (folder / file.name).is_file():
                 raise M3hgError(f"{folder}: {name}'s {file.name} is not here. {_WHERE_FROM}")
         return _TEXT_CORPORA[name](folder, monitor)
-    sources = _read_pair_files(folder, monitor) or folders.read_corpus_files(
-        folder, None, monitor, lone_split=True
+    transcripts = _read_pair_files(folder, monitor) or folders.read_corpus_files(
+        folder, ReadOptions(monitor=monitor), lone_split=True
     )
-    if not sources:
+    if not transcripts:
         raise M3hgError(
             f"{folder}: none of {name}'s files is here, such as {_PUBLISHED[name][0].name}. "
             + _WHERE_FROM
         )
-    return with_media(sources, media, offset, monitor)
+    return with_media(transcripts, media, offset, monitor)
 
 
-def _read_pair_files(folder: Path, monitor: Monitor) -> list[folders.Source]:
+def _read_pair_files(folder: Path, monitor: Monitor) -> list[Transcript]:
     """ECF's or MECAD's files, where each has its published name."""
     files = {folder / f"{split}_data_pair.json": split for split in SPLITS}
     present = folders.transcripts_in(folder)
     if any(cells.split_in(file.stem) and file not in files for file in present):
         return []
     return [
-        folders.Source(split, file, folder, mecad.read_published(file, split, monitor))
+        Transcript(file, mecad.LAYOUT, mecad.read_published(file, split, monitor), split, folder)
         for file, split in files.items()
         if file in present
     ]

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from m3hg.conversation import SPLITS, Conversation
 from m3hg.datasets.corpora import download, semeval
-from m3hg.datasets.formats import TRANSCRIPT_SUFFIXES, read_file
-from m3hg.datasets.transcripts import cells
-from m3hg.datasets.transcripts.columns import Columns, NoTranscriptError
+from m3hg.datasets.formats import LINGUISTS_READERS, TRANSCRIPT_SUFFIXES, Transcript, read_file
+from m3hg.datasets.transcripts import cells, exports
+from m3hg.datasets.transcripts.columns import NoTranscriptError
+from m3hg.datasets.transcripts.limits import NO_WORDS, EmptyError
+from m3hg.datasets.transcripts.options import ReadOptions
 from m3hg.errors import M3hgError
-from m3hg.monitor import SILENT, Monitor
+from m3hg.monitor import SILENT
 
 _DEPTH = 3  # corpus/split/series/conversation
 _PAPERWORK = re.compile(r"[.~]|readme|licen[cs]e|requirements", re.IGNORECASE)
@@ -24,16 +26,7 @@ _RESULT = re.compile(
 # A submission that we wrote, or an input that happens to be indented like one.
 _SUBMISSION = re.compile(rb'(?s)\A\[\n  \{\n    "conversation_ID": .*"emotion": ')
 _HEAD_BYTES = 200_000
-
-
-@dataclass
-class Source:
-    """The conversations of one transcript, and the folder in which their media may be."""
-
-    label: str
-    transcript: Path
-    folder: Path | None
-    conversations: list[Conversation]
+_PART_OF_A_CHAT = re.compile(r"(?:\d{4}-\d\d-\d\d|message_\d+)\.json")  # Slack's, Messenger's
 
 
 def transcripts_in(folder: Path, *, results: bool = False) -> list[Path]:
@@ -56,28 +49,29 @@ def transcripts_of(recording: Path) -> list[Path]:
     ]
 
 
-def choose(files: list[Path], columns: Columns | None, monitor: Monitor) -> Path:
+def choose(files: list[Path], options: ReadOptions) -> Path:
     """The one transcript among notes, settings and exports."""
     if len(files) == 1:
         return files[0]
-    spoken = [file for file in files if holds_turns(file, columns)] or files[:1]
+    spoken = [file for file in files if holds_turns(file, options)] or files[:1]
     likely = [file for file in spoken if not _opens_with(file, _SUBMISSION)] or spoken
     likely = [file for file in likely if file.stem.lower() == "transcript"] or likely
-    likely = [file for file in likely if file.suffix.lower() != ".txt"] or likely
+    for second_best in ([".txt"], LINGUISTS_READERS):  # these often lie beside a table
+        likely = [file for file in likely if file.suffix.lower() not in second_best] or likely
     if len(likely) > 1:
         raise M3hgError(
             f"{likely[0].parent}: there are {len(likely)} transcripts ({_listed(likely)}). "
             "Give the path of one, or put each in a folder of its own."
         )
     if others := [file for file in spoken if file != likely[0]]:
-        monitor.notice(f"Reading {likely[0]}, and not {_listed(others)}.")
+        options.monitor.notice(f"Reading {likely[0]}, and not {_listed(others)}.")
     return likely[0]
 
 
-def holds_turns(file: Path, columns: Columns | None) -> bool:
+def holds_turns(file: Path, options: ReadOptions) -> bool:
     """Whether a file is meant as a transcript, even a faulty one."""
     try:
-        read_file(file, columns, SILENT)
+        read_file(file, replace(options, monitor=SILENT))
     except M3hgError as error:
         return not isinstance(error, NoTranscriptError) and file.stat().st_size > 0
     return True
@@ -88,99 +82,120 @@ def is_transcript(file: Path) -> bool:
     ours = (_RESULT, _SUBMISSION)
     if not _is_candidate(file) or any(_opens_with(file, pattern) for pattern in ours):
         return False
-    return holds_turns(file, None)
+    return holds_turns(file, ReadOptions())
 
 
 def read_corpus_files(
-    folder: Path, columns: Columns | None, monitor: Monitor, *, lone_split: bool = False
-) -> list[Source]:
+    folder: Path, options: ReadOptions, *, lone_split: bool = False
+) -> list[Transcript]:
     """The files named for splits, if any. A lone `test.csv` is not one, unless `lone_split`."""
     files = transcripts_in(folder)
     if official := [file for file in files if semeval.OFFICIAL_FILE.fullmatch(file.name)]:
-        return _read_semeval(official, monitor)
+        return _read_semeval(official, options)
     splits = {cells.split_in(file.stem) for file in files} - {None}
     if splits and (lone_split or len(splits) > 1 or any("_data_pair" in f.name for f in files)):
-        return _read_splits(files, columns, monitor)
+        return _read_splits(files, options)
     return []
 
 
-def read_folder(folder: Path, columns: Columns | None, monitor: Monitor) -> list[Source]:
+def read_folder(folder: Path, options: ReadOptions) -> list[Transcript]:
     """The conversations of a corpus, of a conversation folder, or of a folder of those."""
-    if sources := read_corpus_files(folder, columns, monitor):
-        return sources
+    if corpus := read_corpus_files(folder, options):
+        return corpus
     files = transcripts_in(folder)
-    nested = [sub for sub in _subfolders(folder) if has_transcript(sub, columns)]
+    parts = [file for file in files if _PART_OF_A_CHAT.fullmatch(file.name)]
+    if parts and (chat := exports.parse_parts(parts, options)):
+        for conversation in chat.conversations:
+            conversation.file = parts[0]
+        return [Transcript(parts[0], *chat, folder.name)]
+    nested = [sub for sub in _subfolders(folder) if has_transcript(sub, options)]
     likely = (f for f in files if f.suffix.lower() != ".txt" and not _opens_with(f, _SUBMISSION))
-    if nested and not any(holds_turns(file, columns) for file in likely):
+    if nested and not any(holds_turns(file, options) for file in likely):
         if files:
-            monitor.notice(f"Reading the folders in {folder}, and not {_listed(files)}.")
-        return _read_subfolders(folder, nested, columns, monitor)
+            options.monitor.notice(f"Reading the folders in {folder}, and not {_listed(files)}.")
+        return _read_subfolders(folder, nested, options)
     if not (files := files or transcripts_in(folder, results=True)):
         raise M3hgError(
             f"{folder}: there is no transcript in this folder. Add a table with `speaker` and "
             f"`text` columns, or another transcript ({', '.join(TRANSCRIPT_SUFFIXES)})."
         )
-    transcript = choose(files, columns, monitor)
+    file = choose(files, options)
     if nested:
-        monitor.notice(f"Reading {transcript}, and not the folders {_listed(nested)}.")
-    conversations = read_file(transcript, columns, monitor)
-    if len(conversations) == 1 and conversations[0].id == transcript.stem:
-        conversations[0].id = folder.name
-    return [Source(folder.name, transcript, folder, conversations)]
+        options.monitor.notice(f"Reading {file}, and not the folders {_listed(nested)}.")
+    transcript = replace(read_file(file, options), label=folder.name, folder=folder)
+    first, *others = transcript.conversations
+    if first.id == file.stem and not others:
+        first.id = folder.name
+    return [transcript]
 
 
-def _read_subfolders(
-    folder: Path, nested: list[Path], columns: Columns | None, monitor: Monitor
-) -> list[Source]:
+def _read_subfolders(folder: Path, nested: list[Path], options: ReadOptions) -> list[Transcript]:
     if passed_over := sorted(set(_subfolders(folder)) - set(nested)):
-        monitor.notice(f"{folder}: there is no transcript in {_listed(passed_over)}.")
-    sources = []
+        options.monitor.notice(f"{folder}: there is no transcript in {_listed(passed_over)}.")
+    transcripts = []
     for done, subfolder in enumerate(nested, 1):
         is_split = subfolder.name.isalpha() and cells.split_in(subfolder.name)
-        for source in read_folder(subfolder, columns, monitor):
-            if source.label != subfolder.name:
-                source.label = f"{subfolder.name}/{source.label}"
-            for conversation in source.conversations if len(nested) > 1 and is_split else []:
+        for transcript in _read_one_of_many(subfolder, options):
+            if transcript.label != subfolder.name:
+                transcript.label = f"{subfolder.name}/{transcript.label}"
+            for conversation in transcript.conversations if len(nested) > 1 and is_split else []:
                 conversation.split = conversation.split or cells.split_in(subfolder.name)
-            sources.append(source)
-        monitor.progress("Reading", done, len(nested))
-    return sources
+            transcripts.append(transcript)
+        options.monitor.progress("Reading", done, len(nested))
+    return transcripts
 
 
-def _read_splits(files: list[Path], columns: Columns | None, monitor: Monitor) -> list[Source]:
+def _read_one_of_many(folder: Path, options: ReadOptions) -> list[Transcript]:
+    try:
+        return read_folder(folder, options)
+    except EmptyError:
+        if not options.keep_going:
+            raise
+        file = next(iter(transcripts_in(folder)), folder)
+        empty = Conversation(folder.name, [], problem=NO_WORDS, file=file)
+        return [Transcript(file, "an empty file", [empty], folder.name)]
+
+
+def _read_splits(files: list[Path], options: ReadOptions) -> list[Transcript]:
     by_split = defaultdict(list)
     for file in files:
         by_split[cells.split_in(file.stem)].append(file)
     if others := [file for file in by_split[None] if file.name != download.MELD_MAP.name]:
-        monitor.notice(f"{files[0].parent}: not reading {_listed(others)}, named for no split.")
-    sources = []
+        options.monitor.notice(
+            f"{files[0].parent}: not reading {_listed(others)}, named for no split."
+        )
+    transcripts = []
     for split in filter(by_split.get, SPLITS):
-        file = choose(by_split[split], columns, monitor)
-        conversations = read_file(file, columns, monitor)
-        for conversation in conversations:
+        transcript = read_file(choose(by_split[split], options), options)
+        for conversation in transcript.conversations:
             conversation.split = split
-        sources.append(Source(split, file, file.parent, conversations))
-    return sources
+        transcripts.append(replace(transcript, label=split, folder=files[0].parent))
+    return transcripts
 
 
-def _read_semeval(files: list[Path], monitor: Monitor) -> list[Source]:
+def _read_semeval(files: list[Path], options: ReadOptions) -> list[Transcript]:
     """Both subtasks hold the same conversations: 1 has the spans, 2 the clips and every pair."""
-    sources = []
+    transcripts = []
     for part, label in (("train", "train"), ("test", semeval.EVALUATION)):
         paths = [file for file in files if part in file.name.lower()]
         if not paths:
             continue
-        conversations = read_file(paths[-1], None, monitor)
+        transcript = read_file(paths[-1], options)
+        conversations = transcript.conversations
         if len(paths) > 1:
-            subtask_1 = read_file(paths[0], None, monitor)
+            subtask_1 = read_file(paths[0], options).conversations
             if any(conversation.triplets for conversation in conversations):
-                conversations = semeval.with_spans(conversations, subtask_1, paths[0], monitor)
+                conversations = semeval.with_spans(
+                    conversations, subtask_1, paths[0], options.monitor
+                )
             elif any(conversation.triplets for conversation in subtask_1):
                 conversations = subtask_1
             known = {conversation.id for conversation in conversations}
             conversations += [c for c in subtask_1 if c.id not in known]
-        sources.append(Source(label, paths[-1], paths[-1].parent, conversations))
-    return sources
+        transcripts.append(
+            replace(transcript, conversations=conversations, label=label, folder=files[0].parent)
+        )
+    return transcripts
 
 
 def _is_candidate(file: Path) -> bool:
@@ -199,12 +214,12 @@ def _subfolders(folder: Path) -> list[Path]:
     return sorted(subfolders, key=lambda sub: re.sub(r"\d+", lambda n: n[0].zfill(20), sub.name))
 
 
-def has_transcript(folder: Path, columns: Columns | None = None, depth: int = _DEPTH) -> bool:
+def has_transcript(folder: Path, options: ReadOptions, depth: int = _DEPTH) -> bool:
     """Whether there is a transcript in or under a folder."""
     # A table with unknown columns still counts, so that it is refused and not passed over.
-    if any(f.suffix != ".json" or holds_turns(f, columns) for f in transcripts_in(folder)):
+    if any(f.suffix != ".json" or holds_turns(f, options) for f in transcripts_in(folder)):
         return True
-    return depth > 1 and any(has_transcript(s, columns, depth - 1) for s in _subfolders(folder))
+    return depth > 1 and any(has_transcript(s, options, depth - 1) for s in _subfolders(folder))
 
 
 def _listed(paths: list[Path]) -> str:

@@ -13,6 +13,8 @@ from m3hg.datasets.corpora.splits import in_split_order
 from m3hg.datasets.media.files import media_in
 
 _CHINESE = re.compile("[\u3400-\u9fff]")
+_SPEAKERS_SHOWN, _TURNS_SHOWN = 10, 5
+_NOBODY = "(not named)"
 
 
 def statistics(conversations: list[Conversation]) -> dict[str, Any]:
@@ -25,6 +27,22 @@ def statistics(conversations: list[Conversation]) -> dict[str, Any]:
         **_describe(conversations),
         "splits": {split: _describe(members) for split, members in splits.items()},
         "clips": _clips(conversations),
+    }
+
+
+def preview(conversations: list[Conversation]) -> dict[str, Any]:
+    """Who speaks most, the first turns and the input's own columns: enough to see a misreading."""
+    turns = [u for conversation in conversations for u in conversation.utterances]
+    speakers = Counter(u.speaker or _NOBODY for u in turns)
+    problems = {str(c.id): c.problem for c in conversations if c.problem}
+    return {
+        "turns_by_speaker": dict(speakers.most_common(_SPEAKERS_SHOWN)),
+        "first_turns": [
+            {"speaker": u.speaker or _NOBODY, "text": u.text[:200], "start": u.start}
+            for u in turns[:_TURNS_SHOWN]
+        ],
+        "own_columns": list(dict.fromkeys(heading for u in turns for heading in u.extra or ())),
+        **({"problems": problems} if problems else {}),
     }
 
 

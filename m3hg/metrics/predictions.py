@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from m3hg.conversation import NEUTRAL, Conversation, Span
-from m3hg.datasets.corpora.pairs import EDGE, PAIRS, locate, read_pairs
+from m3hg.datasets.corpora.pairs import PAIRS, read_pairs
 from m3hg.datasets.reading import existing, plain_errors
 from m3hg.datasets.transcripts import cells
+from m3hg.datasets.transcripts.quotes import EDGE, locate
 from m3hg.datasets.transcripts.results import read_triplets
 from m3hg.datasets.transcripts.rows import Row
 from m3hg.datasets.transcripts.tables import find_layout

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from m3hg.conversation import NEUTRAL, Conversation, Span
-from m3hg.datasets.corpora.pairs import EDGE, tokens
+from m3hg.datasets.corpora.pairs import tokens
+from m3hg.datasets.transcripts.quotes import EDGE
 from m3hg.metrics.counts import CORRECT, GOLD, PREDICTED, ROW, SUPPORT, count_sets, no_counts
 from m3hg.metrics.matching import Match
 

@@ -38,7 +38,7 @@ def test_two_transcripts_are_ambiguous(write, folder, refusal):
 def test_nothing_to_read(write, folder, refusal):
     assert "no transcript in this folder" in refusal(read, folder)
     assert "no such file" in refusal(read, folder / "gone.csv")
-    assert "Save it as one of" in refusal(read, write("a.docx"))
+    assert "Save it as one of" in refusal(read, write("a.pdf"))
     assert "has no transcript" in refusal(read, write("a.wav"))
 
 

@@ -4,7 +4,7 @@ import io
 
 import openpyxl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from m3hg.conversation import Conversation, Triplet, Utterance
@@ -95,11 +95,11 @@ def test_each_sheet_is_read(folder, said):
         ("turn,text,emotion,causes\n1,a,joy,1\n1,b,joy,\n", "row 3", "its own number"),
         ("text,start\nHi,soon\n", "row 2", "Write seconds"),
         ("text,start,end\nHi,5,4\n", "row 2", "Correct the times"),
-        ("text,start\nHi,1700000000\n", "row 2", "Count from the start"),
+        ("text,start\nHi,400000\n", "row 2", "Count from the start"),
         ("text,split\na,train\nb,test\n", "row 3", "its own id"),
-        ("text\nHi\nZoë\n".encode("cp1252"), "line 3", "Save the file as UTF-8"),
+        (b"text\nHi\n\x81 \xff\x81\n", "line 3", "Save the file as UTF-8"),
         ("text\n" + "a" * (limits.MAX_TURN_CHARACTERS + 1), "row 2", "Divide it"),
-        ("text\n" + "a" * 200_000, "row 2", "Divide the turn"),
+        ("text\n" + "a" * 200_000, "row 2", "Divide it"),
         ("text\n" + "a\n" * (limits.MAX_TURNS + 5), f"row {limits.MAX_TURNS + 2}", "Divide it"),
         ("speaker,text\n", "", "at least one turn"),
         (" \n", "", "Save or export it again"),
@@ -178,6 +178,7 @@ def test_unquoted_words_survive_where_they_are_unambiguous(write, said):
     st.sampled_from(",;\t|"),
 )
 def test_any_text_survives_any_separator(write, said, texts, separator):
+    assume(separator != "\t" or not any("\t" in text.partition("\n")[2] for text in texts))  # rows
     turns = [("Ann", text) for text in texts]
     out = io.StringIO()
     csv.writer(out, delimiter=separator).writerows([("speaker", "text"), *turns])

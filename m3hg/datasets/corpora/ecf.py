@@ -20,10 +20,12 @@ from pathlib import Path
 
 from m3hg.conversation import Conversation, Utterance
 from m3hg.datasets.corpora import download
-from m3hg.datasets.media.files import Episode
 from m3hg.datasets.transcripts import cells
-from m3hg.datasets.transcripts.rows import Row, build_conversation
+from m3hg.datasets.transcripts.mentions import Episode
+from m3hg.datasets.transcripts.options import ReadOptions
+from m3hg.datasets.transcripts.rows import Row
 from m3hg.datasets.transcripts.text_files import read_text
+from m3hg.datasets.transcripts.turns import build_conversation
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
@@ -42,9 +44,9 @@ def is_text_layout(text: str) -> bool:
     return _OPENING.match(" ".join(text[:20_000].split())) is not None
 
 
-def parse(text: str, path: Path, monitor: Monitor) -> list[Conversation]:
+def parse(text: str, path: Path, options: ReadOptions) -> list[Conversation]:
     """Read the text layout."""
-    return [build_conversation(rows, id_, monitor) for id_, rows in _blocks(text, path)]
+    return [build_conversation(rows, id_, options) for id_, rows in _blocks(text, path)]
 
 
 def turn_name(conversation_id: int | str, turn: int) -> str:

@@ -14,19 +14,22 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from m3hg.conversation import MODALITIES, Conversation
-from m3hg.datasets.corpora.pairs import locate
 from m3hg.datasets.corpora.slips import Slips
 from m3hg.datasets.transcripts import cells
-from m3hg.datasets.transcripts.columns import Columns, Header
-from m3hg.datasets.transcripts.rows import Row, build_conversation
+from m3hg.datasets.transcripts.columns import Header
+from m3hg.datasets.transcripts.options import Columns, ReadOptions
+from m3hg.datasets.transcripts.quotes import locate
+from m3hg.datasets.transcripts.rows import Row
 from m3hg.datasets.transcripts.text_files import read_document
+from m3hg.datasets.transcripts.turns import build_conversation
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
+LAYOUT = "the JSON of ECF, MECAD and RECCON"
 _CAUSES = "expanded emotion cause evidence"
 _SPANS = "expanded emotion cause span"
 _NOT_IN_THE_TEXT = "b"  # RECCON's cause for an emotion that no turn explains
-_RECCON_SERIES = re.compile(r"tr|va|te|.*Ses0\d.*")  # its ids look like MECAD's, but name none
+_SERIES = re.compile(r"(?!tr_|va_|te_|.*Ses0\d)(.+)_\d+")  # RECCON's ids look alike, but name none
 _FIELDS = {
     "turn": "turn",
     "speaker": "speaker",
@@ -52,17 +55,12 @@ def read_published(path: Path, split: str, monitor: Monitor) -> list[Conversatio
     """One split of a corpus that is published in this layout."""
     if not isinstance(document := read_document(path), dict) or not document:
         raise M3hgError(f"{path}: this is not the published file. Download it again.")
-    conversations = parse(document, path, None, monitor, published=True)
+    conversations = parse(document, path, ReadOptions(monitor=monitor), published=True)
     return [replace(conversation, split=split, file=path) for conversation in conversations]
 
 
 def parse(
-    document: dict[str, Any],
-    path: Path,
-    columns: Columns | None,
-    monitor: Monitor,
-    *,
-    published: bool,
+    document: dict[str, Any], path: Path, options: ReadOptions, *, published: bool
 ) -> list[Conversation]:
     """Read every conversation, in the file's order."""
     conversations, slips = [], Slips()
@@ -71,35 +69,37 @@ def parse(
         match value:
             case [[_, *_] as turns]:
                 pass
+            case _ if options.keep_going:
+                turns = []
             case _ if published:
                 slips["conversation with no turns"] += 1
                 continue
             case _:
                 raise M3hgError(f"{place}: there are no turns. Write them as [[{{...}}, {{...}}]].")
-        rows = [_row(t, f"{place}, turn {n}", columns, published) for n, t in enumerate(turns, 1)]
-        if published:
+        rows = [
+            _row(turn, f"{place}, turn {n}", options.columns, published)
+            for n, turn in enumerate(turns, 1)
+        ]
+        if published or options.keep_going:
             slips.drop_from(rows)
-        conversation = build_conversation(rows, cells.identifier(key), monitor)
+        conversation = build_conversation(rows, cells.identifier(key), options)
         _add_spans(conversation, rows)
-        if (numbered := re.fullmatch(r"(.+)_\d+", key)) and not _RECCON_SERIES.fullmatch(
-            numbered[1]
-        ):
-            conversation.series = numbered[1]
+        conversation.series = series[1] if (series := _SERIES.fullmatch(key)) else None
         conversations.append(conversation)
-    slips.report(path, monitor)
+    slips.report(path, options.monitor)
     return conversations
 
 
-def _row(turn: Any, place: str, columns: Columns | None, published: bool) -> Row:
+def _row(turn: Any, place: str, columns: Columns, published: bool) -> Row:
     if not isinstance(turn, dict) or not ("utterance" in turn or published or columns):
         raise M3hgError(f"{place}: the turn has no `utterance`. Add its words.")
     values = {ours: turn.get(theirs) for ours, theirs in _FIELDS.items()}
     if columns:
-        picked = Header(list(turn), columns).pick(list(turn.values()))
+        picked = Header(list(turn), columns).row(place, list(turn.values())).values
         values |= {field: picked.get(field) for field in map(cells.folded, columns)}
     causes = cells.causes(values["causes"])
     values["causes"] = [cause for cause in causes if cause != _NOT_IN_THE_TEXT]
-    if columns and columns.get("emotion") == "":
+    if columns.get("emotion") == "":
         del values["causes"]
     if isinstance(turn.get(_CAUSES), list) and isinstance(turn.get(_SPANS), list):
         values["spans"] = list(zip(turn[_CAUSES], turn[_SPANS], strict=False))

@@ -17,8 +17,10 @@ from m3hg.datasets.corpora import download
 from m3hg.datasets.corpora.slips import Slips
 from m3hg.datasets.corpora.splits import hold_out
 from m3hg.datasets.transcripts import cells
-from m3hg.datasets.transcripts.rows import Row, build_conversation
+from m3hg.datasets.transcripts.options import ReadOptions
+from m3hg.datasets.transcripts.rows import Row
 from m3hg.datasets.transcripts.text_files import read_document
+from m3hg.datasets.transcripts.turns import build_conversation
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
@@ -52,7 +54,7 @@ def _read(path: Path, monitor: Monitor) -> list[Conversation]:
             case _:
                 raise M3hgError(f"{path}: this is not MECESD's file. Download it again.")
         slips.drop_from(rows)
-        conversation = build_conversation(rows, id_, monitor)
+        conversation = build_conversation(rows, id_, ReadOptions(monitor=monitor))
         conversations.append(replace(conversation, series=id_.rpartition("_")[0], file=path))
     slips.report(path, monitor)
     return conversations

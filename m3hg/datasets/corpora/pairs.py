@@ -8,16 +8,15 @@
 from __future__ import annotations
 
 import re
-import string
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from m3hg.conversation import NEUTRAL, Span, Triplet, Utterance
 from m3hg.datasets.transcripts import cells
+from m3hg.datasets.transcripts.quotes import locate
 from m3hg.errors import M3hgError
 
 PAIRS = "emotion-cause_pairs"
-EDGE = string.punctuation + string.whitespace  # what the organisers trim from a gold span
 _LONGEST_ID = 200  # characters
 
 Quote = Callable[[str, str], Span]  # finds quoted words in a turn's text
@@ -33,16 +32,6 @@ def span_of_tokens(text: str, first: int, stop: int) -> Span:
     chosen = tokens(text)[first:stop]
     start, end = (chosen[0][0], chosen[-1][1]) if chosen else (0, 0)
     return Span(start, end, text[start:end])
-
-
-def locate(words: str, text: str) -> Span:
-    """Where quoted words first are, as whole tokens if possible. If absent, it is empty at 0."""
-    for wanted in (words, words.strip(EDGE)):
-        start = f" {text} ".find(f" {wanted} ")
-        start = text.find(wanted) if start < 0 else start
-        if wanted and start >= 0:
-            return Span(start, start + len(wanted), wanted)
-    return Span(0, 0, words)
 
 
 def read_pairs(

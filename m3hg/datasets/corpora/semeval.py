@@ -18,9 +18,12 @@ from typing import Any
 
 from m3hg.conversation import Conversation, Triplet
 from m3hg.datasets.corpora import ecf
-from m3hg.datasets.corpora.pairs import PAIRS, locate, read_pairs
+from m3hg.datasets.corpora.pairs import PAIRS, read_pairs
 from m3hg.datasets.transcripts import cells
-from m3hg.datasets.transcripts.rows import Row, build_conversation
+from m3hg.datasets.transcripts.options import ReadOptions
+from m3hg.datasets.transcripts.quotes import locate
+from m3hg.datasets.transcripts.rows import Row
+from m3hg.datasets.transcripts.turns import build_conversation
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 
@@ -36,13 +39,13 @@ def is_layout(document: Any) -> bool:
     return False
 
 
-def parse(document: list[Any], path: Path, monitor: Monitor) -> list[Conversation]:
+def parse(document: list[Any], path: Path, options: ReadOptions) -> list[Conversation]:
     """Read either subtask's file, labelled or not.
 
     The training file holds ECF's valid and test conversations, so these keep ECF's split.
     """
     conversations = [
-        _conversation(record, n, path, monitor) for n, record in enumerate(document, 1)
+        _conversation(record, n, path, options) for n, record in enumerate(document, 1)
     ]
     official = OFFICIAL_FILE.fullmatch(path.name)
     if official and official[2].lower() == "test":
@@ -104,7 +107,7 @@ def _distinct(triplets: list[Triplet]) -> list[Triplet]:
     return list({(t.emotion_turn, t.cause_turn, t.emotion, t.span): t for t in triplets}.values())
 
 
-def _conversation(record: Any, number: int, path: Path, monitor: Monitor) -> Conversation:
+def _conversation(record: Any, number: int, path: Path, options: ReadOptions) -> Conversation:
     match record:
         case {"conversation_ID": int() | float() | str() as id_}:
             id_ = cells.json_id(id_)
@@ -115,10 +118,14 @@ def _conversation(record: Any, number: int, path: Path, monitor: Monitor) -> Con
         raise M3hgError(
             f"{place}: it has pairs but no `conversation`. Give a file with the dialogue in it."
         )
-    if not (isinstance(turns := record.get("conversation"), list) and turns):
+    if not (
+        isinstance(turns := record.get("conversation"), list) and (turns or options.keep_going)
+    ):
         raise M3hgError(f"{place}: it has no turns. List them under `conversation`, or remove it.")
     rows = [_row(turn, f"{place}, turn {n}") for n, turn in enumerate(turns, 1)]
-    conversation = build_conversation(rows, id_, monitor)
+    conversation = build_conversation(rows, id_, options)
+    if conversation.problem:
+        return conversation
     seen = set()
     for u, turn in zip(conversation.utterances, turns, strict=True):
         source_id = cells.json_id(turn.get("utterance_ID", u.turn))

@@ -35,7 +35,7 @@ class Slips(Counter[str]):
     def report(self, path: Path, monitor: Monitor) -> None:
         if self.total():
             kinds = ", ".join(f"{kind} ({count})" for kind, count in self.items() if count)
-            monitor.notice(f"{path}: slips in the published labels were dropped: {kinds}.")
+            monitor.notice(f"{path}: slips in the labels were dropped: {kinds}.")
 
     def _emotion(self, row: Row) -> str | None:
         try:

@@ -12,14 +12,8 @@ from pathlib import Path
 
 from m3hg.conversation import Clip, Conversation, Utterance
 from m3hg.datasets.corpora import ecf, meld
-from m3hg.datasets.media.files import (
-    Episode,
-    MediaIndex,
-    Recording,
-    is_media,
-    media_in,
-    media_under,
-)
+from m3hg.datasets.media.files import MediaIndex, is_media, media_in, media_under
+from m3hg.datasets.transcripts.mentions import Episode, Recording
 from m3hg.errors import M3hgError
 from m3hg.monitor import Monitor
 

@@ -3,44 +3,18 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
-from m3hg.conversation import Clip
 from m3hg.datasets.corpora import meld
 from m3hg.datasets.transcripts import cells
+from m3hg.datasets.transcripts.mentions import Episode
 from m3hg.errors import M3hgError
 
 _VIDEO = ".mp4 .mkv .mov .webm .avi .m4v .mpg .mpeg .wmv .flv .ts .mts .m2ts .3gp .ogv"
 _AUDIO = ".wav .flac .mp3 .m4a .aac .ogg .oga .opus .wma .aif .aiff .amr .ac3 .caf .mka"
 MEDIA_SUFFIXES = (*_VIDEO.split(), *_AUDIO.split())  # best first: a video has both streams
-
-_EPISODE = re.compile(
-    r"(?<![a-z])s(?:eason)?[ ._-]?(\d{1,2})[ ._-]*e(?:pisode|p)?[ ._-]?(\d{1,3})(?!\d)"
-    r"|(?<![a-z\d])(\d{1,2})x(\d{2})(?!\d)"
-)
-
-
-@dataclass(frozen=True)
-class Recording(Clip):
-    """A file that the transcript says to cut by the turn's times."""
-
-
-@dataclass(frozen=True)
-class Episode(Clip):
-    """The episode that a turn is from. It becomes a clip only if episode files are at hand."""
-
-    @classmethod
-    def named(cls, name: str) -> Episode | None:
-        """The episode in a name such as `Friends_S1E4`, `friends.s01e04.720p` or `1x04`."""
-        match = _EPISODE.search(name.lower())
-        if not match:
-            return None
-        season, episode = (int(number) for number in match.groups() if number)
-        return cls(f"S{season:02}E{episode:02}")
 
 
 def is_media(path: Path) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import json
 import math
 import re
 import unicodedata
@@ -37,6 +38,11 @@ _UNITS = re.compile(
     rf"(?:({_NUMBER})h(?:rs?|ours?)?)?(?:({_NUMBER})m(?:ins?|inutes?)?(?!s))?"
     rf"(?:({_NUMBER}(?:e[+-]?\d\d?)?)(?:s|secs?|seconds?|秒)?)??(?:({_NUMBER})ms)?"
 )
+_MOMENT = re.compile(
+    r"\d[/年]\d|\d[-.]\w{1,4}[-.]\d|\b(?:19|20)\d\d,? \w|[a-z],? (?:19|20)\d\d\b"  # a date
+    r"|:\d\d ?[ap]\.? ?m|^[12]\d{9}",  # a time of day, or Unix time
+    re.IGNORECASE,
+)
 _LONGEST_TIME = 40  # characters; keeps the patterns away from prose
 
 
@@ -47,6 +53,17 @@ def as_text(value: object) -> str:
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def as_json(value: object) -> str | int | float | bool | None:
+    """A cell as a plain value that JSON can hold: dates as ISO text, and None for a blank."""
+    if isinstance(value, bool | int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat().removesuffix("T00:00:00")  # a sheet keeps a date as its midnight
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False, default=str) if value else None
+    return as_text(value).encode(errors="replace").decode() or None
+
+
 def folded(value: object) -> str:
     """A name without its letter case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", _plain(value).casefold())
@@ -54,7 +71,7 @@ def folded(value: object) -> str:
 
 def is_blank(value: object) -> bool:
     """Whether a label or time was left out."""
-    return folded(value) in _NO_VALUE
+    return value is None or folded(value) in _NO_VALUE
 
 
 def identifier(value: object) -> int | str:
@@ -71,7 +88,7 @@ def json_id(value: object) -> int | str:
 
 def emotion(value: object) -> str | None:
     """One of the seven emotions, or None where there is no label."""
-    name = folded(value)
+    name = "" if value is None else folded(value)
     if name in _NO_VALUE - {"none"}:  # which may mean neutral
         return None
     if name not in _EMOTION_OF:
@@ -127,6 +144,23 @@ def seconds(value: object) -> float | None:
         f"{quoted(value)} is not a time from the start of the recording. "
         "Write seconds (83.5) or h:mm:ss (0:01:23.5)"
     )
+
+
+def is_moment(value: object) -> bool:
+    """Whether a cell tells when something happened by the calendar or the clock."""
+    return _MOMENT.search(_plain(value)[:_LONGEST_TIME]) is not None
+
+
+def moment(value: object) -> datetime.datetime | None:
+    """A date and time that can be read in only one way: ISO 8601, or Unix time in s or ms."""
+    text = as_text(value).strip()
+    with suppress(ValueError):
+        if unix := re.fullmatch(r"([12]\d{9})(?:\d{3}|\d{6})?(?:\.\d+)?", text):
+            return datetime.datetime.fromtimestamp(int(unix[1]), datetime.UTC)
+        if "-" in text:
+            found = datetime.datetime.fromisoformat(text)
+            return found if found.tzinfo else found.replace(tzinfo=datetime.UTC)
+    return None
 
 
 def quoted(value: object) -> str:

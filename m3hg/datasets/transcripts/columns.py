@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from m3hg.datasets.transcripts import cells
+from m3hg.datasets.transcripts.options import Columns
+from m3hg.datasets.transcripts.rows import Row
 from m3hg.errors import M3hgError
-
-Columns = Mapping[str, str]  # our name -> the user's column, or "" to ignore ours
 
 
 def _times(*names: str) -> str:
@@ -16,14 +16,27 @@ def _times(*names: str) -> str:
     return " ".join(name + time + unit for name in names for time in ("", "time") for unit in units)
 
 
+def _ids(*names: str) -> str:
+    endings = ("id", "number", "no", "num", "nr", "ref", "reference", "key", "sid", "uuid")
+    return " ".join(name + ending for name in names for ending in endings)
+
+
 # Folded names, best first: a table with both `speaker` and `name` is read by `speaker`.
 _ALIASES = {
     "text": "text utterance content message messagetext utterancetext sentence body transcript "
-    "transcription dialogue dialog speech line words value 文本 内容 台词 话语",
-    "speaker": "speaker speakername character name author sender from who person participant "
-    "username user actor role speakerid speakerlabel 说话人 发言人 角色 姓名",
-    "conversation": "conversation conversationid dialogueid dialogid convid chatid sessionid "
-    "threadid ticketid callid meetingid chat session thread ticket 对话 对话编号",
+    "transcription dialogue dialog speech line words value plainbody messagebody messagecontent "
+    "textbody bodytext commentbody commenttext comment chattranscript transcripttext chatlog "
+    "contents msg 文本 内容 台词 话语 消息内容 聊天内容 消息 聊天记录",
+    "speaker": "speaker speakername character sendername authorname fromname name author sender "
+    "from who person participant username user actor role speakerid speakerlabel displayname "
+    "participantname sentby createdby commentauthor authorrole authortype sendertype "
+    "participantrole participanttype participantid authorid senderid "
+    "说话人 发言人 角色 姓名 发送人 发送者 昵称",
+    "conversation": "conversation "
+    + _ids("conversation", "dialogue", "dialog", "conv", "chat", "session", "thread", "ticket")
+    + " "
+    + _ids("call", "meeting", "case", "interaction", "incident", "issue", "transcript")
+    + " chat session chatsession thread ticket case 对话 对话编号 会话id 会话编号 工单号 工单编号",
     "turn": "turn turnid turnnumber turnno turnindex utteranceid 轮次",
     "start": _times("start", "begin") + " onset 开始 开始时间",
     "end": _times("end", "stop") + " 结束 结束时间",
@@ -50,6 +63,7 @@ class Header:
 
     def __init__(self, names: Sequence[object], columns: Columns | None = None) -> None:
         self.names = [cells.as_text(name).strip() for name in names]
+        self._headings = _distinct(self.names)
         self._keys = [cells.folded(name) or name for name in self.names]
         self._chosen = _checked(columns or {})
         self.positions: dict[str, int] = {}
@@ -61,6 +75,7 @@ class Header:
                 key = next((alias for alias in aliases if alias in free), "")
             if key and key in self._keys:
                 self.positions[field] = self._keys.index(key)
+        self._heading_of = {field: self._headings[at] for field, at in self.positions.items()}
         self._in_milliseconds = [
             field
             for field in ("start", "end")
@@ -87,20 +102,34 @@ class Header:
                     f"{place}: two columns are named {self.names[position]!r}. Rename one."
                 )
 
-    def pick(self, row: Sequence[Any]) -> dict[str, Any]:
-        """A row's cells under our names."""
-        values: dict[str, Any] = {
-            field: row[at] if at < len(row) else None for field, at in self.positions.items()
-        }
+    def row(self, place: str, written: Sequence[Any]) -> Row:
+        """The row with these cells. Those that are missing at its end are blank."""
+        padded = [*written, *[None] * (len(self.names) - len(written))]
+        values = {field: padded[at] for field, at in self.positions.items()}
         for field in self._in_milliseconds:
-            if cells.as_text(values[field]).strip().replace(".", "", 1).isdecimal():
+            is_number = cells.as_text(values[field]).strip().replace(".", "", 1).isdecimal()
+            if is_number and not cells.is_moment(values[field]):
                 values[field] = float(values[field]) / 1000
-        return values
+        record = {
+            heading: cell
+            for heading, name, cell in zip(self._headings, self.names, padded, strict=False)
+            if name or cells.as_text(cell)
+        }
+        return Row(place, values, record, self._heading_of)
 
     @property
     def is_meld(self) -> bool:
         """Whether turns are numbered as in MELD, whose clips are named by those numbers."""
         return {"dialogueid", "utteranceid"} <= set(self._keys)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """The names, with its place added to each that is blank or was used before."""
+    first = {name: at for at, name in reversed(list(enumerate(names)))}
+    return [
+        name if name and first[name] == at else f"{name or 'column'} {at + 1}"
+        for at, name in enumerate(names)
+    ]
 
 
 def _checked(columns: Columns) -> dict[str, str]:

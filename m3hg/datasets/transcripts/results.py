@@ -1,4 +1,4 @@
-"""Triplets as `predict --format json` writes them, whether read as labels or as predictions."""
+"""What `predict` writes, whether it is read back as input, as labels or as predictions."""
 
 from __future__ import annotations
 
@@ -6,10 +6,26 @@ from collections.abc import Sequence
 from typing import Any
 
 from m3hg.conversation import Span, Triplet, Utterance
-from m3hg.datasets.corpora.pairs import locate
 from m3hg.datasets.transcripts import cells
+from m3hg.datasets.transcripts.quotes import locate
 from m3hg.datasets.transcripts.rows import Row
 from m3hg.errors import M3hgError
+
+_RESULT_COLUMNS = {
+    *("emotion_probability", "emotion_probabilities", "certainty", "possible", "arousal"),
+    *("cause_probabilities", "cause_text", "gold_emotion", "gold_causes", "triplets"),
+    *("corpus", "source_id", "modalities", "modality_weights", "problem"),
+}
+
+
+def without_result_columns(row: Row) -> Row:
+    """A row of an earlier result, with only its input's own columns left as extra."""
+    row.record = {
+        heading.removeprefix("columns."): cell
+        for heading, cell in row.record.items()
+        if heading.partition(".")[0] not in _RESULT_COLUMNS and (cell or heading != "columns")
+    }
+    return row
 
 
 def read_triplets(records: list[Any], utterances: Sequence[Utterance], place: str) -> list[Triplet]:

@@ -1,37 +1,39 @@
-"""From rows to conversations. Every format ends here, so all are checked in the same way."""
+"""A row: one turn as a file gives it. Every reader makes these, so all are checked alike."""
 
 from __future__ import annotations
 
 import re
-import statistics
-import unicodedata
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from m3hg.conversation import NEUTRAL, Clip, Conversation, Triplet, Utterance
-from m3hg.datasets.media.files import Episode, Recording
-from m3hg.datasets.transcripts import cells, limits
+from m3hg.datasets.transcripts import cells
 from m3hg.errors import M3hgError
-from m3hg.monitor import Monitor
 
 T = TypeVar("T")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # JSON escapes can spell these; no file can store them
-_IMPLAUSIBLE_TURN_SECONDS = 200
-_MAKE_A_TURN = ("text", "speaker", "clip", "recording", "emotion")
+_ALSO_EXTRA = ("season", "episode")  # they only find media, and would reach no output otherwise
+
+
+class CellError(M3hgError):
+    """A cell that cannot be used as `field`."""
+
+    def __init__(self, message: str, field: str = "") -> None:
+        super().__init__(message)
+        self.field = field
 
 
 @dataclass
 class Row:
-    """One turn as a file gives it: cells under our field names, and where they are."""
-
-    place: str
-    values: dict[str, Any]
+    place: str  # for messages
+    values: dict[str, Any]  # cells under our field names
+    record: Mapping[str, Any] = field(default_factory=dict)  # all cells, under their own headings
+    headings: Mapping[str, str] = field(default_factory=dict)  # of our fields
 
     def text(self, field: str) -> str:
         """The cell as text, empty if there is none."""
-        value = self.values.get(field)
+        if (value := self.values.get(field)) is None:
+            return ""
         if isinstance(value, dict | list) or _NOT_TEXT.search(text := cells.as_text(value)):
             raise M3hgError(f"{self.place}: `{field}` is not plain text. Write it as a string.")
         return text
@@ -41,174 +43,15 @@ class Row:
         try:
             return parser(self.values.get(field))
         except ValueError as error:
-            raise M3hgError(f"{self.place}: in `{field}`, {error}.") from None
+            raise CellError(f"{self.place}: in `{field}`, {error}.", field) from None
+
+    def extra(self) -> dict[str, Any] | None:
+        """The cells that are read as no field."""
+        used = {self.headings.get(field) for field in self.values if field not in _ALSO_EXTRA}
+        return {k: cells.as_json(v) for k, v in self.record.items() if k not in used} or None
 
 
-def build_conversations(
-    rows: Iterable[Row], source: str, default_id: int | str, monitor: Monitor
-) -> list[Conversation]:
-    """Group rows by their `conversation` cell. An empty one continues the row above."""
-    groups: dict[int | str, list[Row]] = {}
-    current = default_id
-    for row in rows:
-        if row.text("conversation").strip():
-            current = cells.identifier(row.values["conversation"])
-        if any(row.text(field).strip() for field in _MAKE_A_TURN):
-            groups.setdefault(current, []).append(row)
-            limits.check_turn_count(len(groups[current]), row.place)
-
-    wordless = [row for group in groups.values() for row in group if not row.text("text").strip()]
-    if len(wordless) == sum(map(len, groups.values())):
-        raise M3hgError(f"{source}: no turn has any text. Give at least one turn with words.")
-    conversations = [build_conversation(group, id_, monitor) for id_, group in groups.items()]
-    if wordless:
-        others = f" (and {len(wordless) - 1} more)" if len(wordless) > 1 else ""
-        monitor.notice(f"{wordless[0].place}{others}: the turn has no text, and is kept as it is.")
-    return conversations
-
-
-def build_conversation(rows: list[Row], id_: int | str, monitor: Monitor) -> Conversation:
-    """One conversation from its rows, of which there is at least one."""
-    limits.check_turn_count(len(rows), rows[-1].place)
-    numbered = _numbered(rows)
-    rows = list(numbered.values())
-    utterances = [_utterance(row, turn, n) for turn, (n, row) in enumerate(numbered.items(), 1)]
-    _unify_speakers(utterances)
-    _settle_times(utterances, rows, monitor)
-    conversation = Conversation(
-        id_,
-        utterances,
-        _triplets(numbered, utterances),
-        split=_shared(rows, "split", cells.split),
-        series=_shared(rows, "series", lambda value: cells.as_text(value).strip() or None),
-    )
-    conversation.causes_labelled = conversation.labelled and any("causes" in r.values for r in rows)
-    return conversation
-
-
-def _numbered(rows: list[Row]) -> dict[int | str, Row]:
-    """Rows in order, by the number that `causes` knows them by: `turn`, else their position."""
-    numbered: dict[int | str, Row] = {}
-    for row in rows:
-        number = cells.identifier(row.text("turn"))
-        if number == "" or number in numbered:
-            if any(r.text("turn") for r in rows) and any(
-                r.parse("causes", cells.causes) for r in rows
-            ):
-                raise M3hgError(
-                    f"{row.place}: the turn number is {'repeated' if number != '' else 'missing'}, "
-                    "so the causes are ambiguous. Give each turn of a conversation its own number."
-                )
-            return dict(enumerate(rows, 1))
-        numbered[number] = row
-    if all(isinstance(number, int) for number in numbered):
-        return dict(sorted(numbered.items()))
-    return numbered
-
-
-def _utterance(row: Row, turn: int, number: int | str) -> Utterance:
-    text, speaker = row.text("text"), " ".join(row.text("speaker").split())
-    limits.check_turn_length(text, row.place)
-    return Utterance(
-        turn,
-        "" if speaker.casefold() == "unknown" else speaker,
-        text,
-        row.parse("emotion", cells.emotion),
-        clip=_mentioned_clip(row),
-        name=row.text("name") or None,
-        source_id=None if number == turn else number,
-        start=row.parse("start", cells.seconds),
-        end=row.parse("end", cells.seconds),
-        cause_type=row.text("cause_type") or None,
-        cause_modalities=row.values.get("cause_modalities"),
-    )
-
-
-def _mentioned_clip(row: Row) -> Clip | None:
-    """What the row says of its media, for `clips.attach_media` to resolve."""
-    if name := row.text("clip").strip():
-        return Clip(name)
-    if name := row.text("recording").strip():
-        return Recording(name)
-    season, episode = row.text("season").strip(), row.text("episode").strip()
-    return Episode.named(f"S{season}E{episode}" if season else episode)
-
-
-def _unify_speakers(utterances: list[Utterance]) -> None:
-    """ "ANN", "Ann" and "Ann:" are one person, spelt as at first."""
-    spelling: dict[str, str] = {}
-    for utterance in utterances:
-        key = unicodedata.normalize("NFKC", utterance.speaker).casefold().rstrip(".:")
-        utterance.speaker = spelling.setdefault(key, utterance.speaker)
-
-
-def _settle_times(utterances: list[Utterance], rows: list[Row], monitor: Monitor) -> None:
-    """Bring times to seconds, and refuse impossible ones."""
-    timed = [(u.start, u.end) for u in utterances if u.start is not None and u.end is not None]
-    starts = [u.start for u in utterances if u.start is not None]
-    lengths = [end - start for start, end in timed or pairwise(starts)]
-    # Whisper's TSV and several speech services count milliseconds without saying so.
-    if (
-        lengths
-        and statistics.median(lengths) >= _IMPLAUSIBLE_TURN_SECONDS
-        and all(r.text(f).strip().isdecimal() for r in rows for f in ("start", "end") if r.text(f))
-    ):
-        monitor.notice(f"{rows[0].place}: turns would last minutes, so times are read as ms.")
-        for u in utterances:
-            u.start, u.end = (None if time is None else time / 1000 for time in (u.start, u.end))
-
-    for u, row in zip(utterances, rows, strict=True):
-        if max(u.start or 0, u.end or 0) >= limits.MAX_SECONDS:
-            raise M3hgError(
-                f"{row.place}: the time is past the limit of {limits.MAX_SECONDS // 3600} hours. "
-                "Count from the start of the recording."
-            )
-        # A published corpus is not the user's to mend: there, the decoder masks that one clip.
-        if u.end is not None and u.end < (u.start or 0) and not isinstance(u.clip, Episode):
-            raise M3hgError(
-                f"{row.place}: the turn ends ({u.end:g} s) before it starts ({u.start:g} s). "
-                "Correct the times."
-            )
-
-
-def _triplets(numbered: dict[int | str, Row], utterances: list[Utterance]) -> list[Triplet]:
-    turn_of = {number: turn for turn, number in enumerate(numbered, 1)}
-    triplets = []
-    for row, utterance in zip(numbered.values(), utterances, strict=True):
-        for cause in row.parse("causes", cells.causes):
-            if cause not in turn_of:
-                first, *_, last = [*turn_of, *turn_of]
-                raise M3hgError(
-                    f"{row.place}: cause {cells.quoted(cause)} is not a turn of this conversation. "
-                    f"List turn numbers from {first} to {last}, as in 2;3."
-                )
-            if utterance.emotion is None or utterance.emotion == NEUTRAL:
-                raise M3hgError(
-                    f"{row.place}: the turn has causes but {utterance.emotion or 'no'} emotion. "
-                    "Label its emotion or clear its causes."
-                )
-            triplets.append(Triplet(utterance.turn, turn_of[cause], utterance.emotion))
-    return triplets
-
-
-def _shared(rows: list[Row], field: str, parser: Callable[[Any], str | None]) -> str | None:
-    """The one value that a conversation's rows give for a field."""
-    shared = None
-    for row in rows:
-        value = row.parse(field, parser) if field in row.values else None
-        if shared and value and value != shared:
-            raise M3hgError(
-                f"{row.place}: one conversation is in {field} {shared!r} and in {value!r}. "
-                "Give each conversation its own id in a `conversation` column."
-            )
-        shared = shared or value
-    return shared
-
-
-def with_unique_ids(groups: Iterable[tuple[str, list[Conversation]]]) -> list[Conversation]:
-    """Join labelled groups. If they share ids, each id takes its group's label as a prefix."""
-    members = [(label, conversation) for label, group in groups for conversation in group]
-    if len({str(conversation.id) for _, conversation in members}) < len(members):
-        for label, conversation in members:
-            conversation.id = label if conversation.id == label else f"{label}/{conversation.id}"
-    return [conversation for _, conversation in members]
+def about_rows(places: list[str], message: str) -> str:
+    """One line about many rows: the first, and a count."""
+    more = f" (and {len(places) - 1:,} more)" if len(places) > 1 else ""
+    return f"{places[0]}{more}: {message}"

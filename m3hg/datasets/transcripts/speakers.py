@@ -1,23 +1,112 @@
-"""Telling a speaker's name from other words that stand before a colon."""
+"""Telling a speaker's label from other words that stand before a colon or in brackets."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
 
-# A name starts with a letter and has no sentence punctuation. The colon is not a time's or a URL's.
-_PREFIX = re.compile(r"([^\W\d_][^:：,!?;\"<>，。！？；]{0,39}?)\s?(?:：|:(?!//)(?!(?<=\d:)\d))\s*")
+COLON = r"\s?(?:：|:(?!//)(?!(?<=\d:)\d))"  # not that of a time or a URL
+_BEFORE_COLON = re.compile(rf"([^:：]{{1,70}}?){COLON}\s*")
+_IN_BRACKETS = re.compile(
+    r"(\[[^\[\]]{1,40}\]|\([^()]{1,40}\)|<[^<>]{1,40}>|[【（][^】）]{1,20}[】）])\s*"
+)
+_ASIDE = re.compile(r"\s*[(\[（]([^()\[\]（）]*)[)\]）]$")
+_OF_A_SENTENCE = re.compile(r"[,!?;\"<>()\[\]，。！？；（）]")
+_PHONE_NUMBER = re.compile(r"\+?[\d(][\d\s().‑-]{6,}")
+_SURNAME_FIRST = re.compile(
+    r"(?!(?:Well|Oh|Yes|No|So|Okay|OK|Look|Hi|Hey|Thanks),)([^,]+), ([^,]+)"
+)
+_IEMOCAP_TURN = re.compile(r"Ses\d\d[FM]_\w+_([FM])[\dX]{3}")
+_NUMBERED = re.compile(r"(?:speaker|spk|说话人|发言人)[ _-]?\S{1,3}|(?:wo)?man ?\d?|narrator", re.I)
+_SOUND = re.compile(
+    r"(?i:laugh|chuckl|giggl|sigh|gasp|groan|grunt|cough|\bsob|\bcr(?:y|ies)\b|scream|shout|whisper"
+    r"|music|applau|audible|crosstalk|silence|pause|noise|throat|^in |\w{4}ing$|ly$(?<=\w{6}))"
+    r"|^[A-Z]+ [A-Z ]+S$|[笑哭叹声]|音乐"
+)
+_DIRECTION = re.compile(r"[^A-Z/\d]+|(?i:V\.? ?O\.?|O\.? ?[SC]\.?|CONT.?D\.?|ON [A-Z ]+)")
 _MAX_WORDS = 4
 
 
-def split_speaker(line: str) -> tuple[str, str]:
-    """The name and the words of "Name: words". The name is empty if there is none."""
-    match = _PREFIX.match(line)
-    if match and is_name(match[1]):
-        return match[1].strip(), line[match.end() :]
+class Speaker(NamedTuple):
+    name: str
+    direction: str = ""  # "angrily", in "Nora (angrily)"
+
+
+def split_label(line: str) -> tuple[str, str]:
+    """What may be a label, and the words after it. The label is empty if nothing may be one."""
+    colon, brackets = _BEFORE_COLON.match(line), _IN_BRACKETS.match(line)
+    if brackets and colon and colon.end(1) <= brackets.end():
+        if colon.end(1) >= brackets.end(1):
+            return brackets[1][1:-1].strip(), line[colon.end() :]
+    elif brackets and not (colon and _PHONE_NUMBER.fullmatch(colon[1])):
+        return brackets[1], line[brackets.end() :]
+    elif colon:
+        return colon[1].strip(), line[colon.end() :]
     return "", line
 
 
+def speakers_among(labels: Iterable[str]) -> dict[str, Speaker]:
+    """The labels of a file that name somebody: they look like names, or they come back."""
+    uses = Counter(filter(None, labels))
+    speakers = {}
+    for label, count in uses.items():
+        if _IN_BRACKETS.fullmatch(label):
+            if _is_bracketed_name(label, count):
+                speakers[label] = Speaker(label[1:-1].strip())
+        elif is_name(label) or (count > 1 and _may_be_name(label)):
+            speakers[label] = _without_direction(label, uses)
+    return speakers
+
+
 def is_name(text: str) -> bool:
-    """Whether text could be a name, like "Speaker 2" or "Ann de Vries", and is not a clause."""
-    words = text.split()
-    return 0 < len(words) <= _MAX_WORDS and (len(words) <= 2 or not words[-1].islower())
+    """Whether text looks like a name even alone: "Speaker 2", "Vries, Ann de", "~ Ann", "🦊"."""
+    if _PHONE_NUMBER.fullmatch(text):
+        return True
+    bare = _ASIDE.sub("", text)
+    if surname_first := _SURNAME_FIRST.fullmatch(bare):
+        return all(part[0].isupper() and is_name(part) for part in surname_first.groups())
+    words = [word for word in bare.split() if any(map(str.isalnum, word))]
+    if not words:
+        return any(unicodedata.category(character) == "So" for character in bare)
+    if _OF_A_SENTENCE.search(bare) or words[0][0].isdigit() or bare[0] in "-*#•/'“":
+        return False
+    is_short = len(words) <= 2 or (len(words) <= _MAX_WORDS and not words[-1].islower())
+    return (is_short and len(bare) <= 40) or (len(words) <= 7 and is_capitalised(bare))
+
+
+def is_capitalised(text: str) -> bool:
+    """Whether no word but a particle, as in "Ann de Vries", opens with a small letter."""
+    words = _ASIDE.sub("", text).split()
+    return not any(
+        word[0].islower() and (len(word) > 3 or word in (words[0], words[-1])) for word in words
+    )
+
+
+def _may_be_name(text: str) -> bool:
+    return len(text.split()) <= 8 and not re.search(r"[!?\"。！？]|^[-*#•]", text)
+
+
+def _is_bracketed_name(label: str, count: int) -> bool:
+    """Captions put both who speaks and what is heard in brackets: "[Nora]", "[sighs]"."""
+    inner = label[1:-1].strip()
+    if _NUMBERED.fullmatch(inner):
+        return True
+    if label[0] == "<":
+        return is_name(inner.lstrip("@+ ")) and (len(inner) > 1 and inner[0] != "/")
+    has_case = inner.lower() != inner.upper()
+    is_plausible = is_capitalised(inner) if has_case else count > 1 or label[0] != "（"
+    return is_name(inner) and is_plausible and not _SOUND.search(inner)
+
+
+def _without_direction(label: str, uses: Counter[str]) -> Speaker:
+    """ "Nora (angrily)" is Nora. "Caller (male)", if he is never called otherwise, stays so."""
+    if turn := _IEMOCAP_TURN.fullmatch(label):
+        return Speaker(turn[1])
+    if aside := _ASIDE.search(label):
+        name = label[: aside.start()]
+        if _DIRECTION.fullmatch(aside[1]) and (uses[name] or uses[label] == 1):
+            return Speaker(name, aside[1])
+    return Speaker(label)
