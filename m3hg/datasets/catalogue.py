@@ -41,12 +41,12 @@ _LOADERS: dict[str, Loader] = {
     "written-support": lambda data, monitor: written.load("written-support"),
     "written-talk": lambda data, monitor: written.load("written-talk"),
 }
-_BUILT_IN = (*_PUBLISHED, *_LOADERS)
+_RESERVED = {*_PUBLISHED, *_LOADERS} - set(_TEXT_CORPORA)
 
 
 def register_corpus(name: str, loader: Loader) -> None:
     """Make `loader(data, monitor)` the corpus called `name`. `data` is `--data`, or None."""
-    if name.lower() in _BUILT_IN:
+    if name.lower() in _RESERVED:
         raise M3hgError(f"{name!r} is a built-in corpus. Register yours under another name.")
     _LOADERS[name.lower()] = loader
 
@@ -69,19 +69,26 @@ def load_corpus(
 
     A named corpus is read from `data`, else downloaded. Other arguments are those of `read`.
     """
-    if is_named_corpus(name_or_path):
-        name = str(name_or_path).lower()
+    name = str(name_or_path).lower()
+    is_users_own = name in _TEXT_CORPORA and data is None and _is_other_data(str(name_or_path))
+    if is_named_corpus(name_or_path) and not is_users_own:
         with plain_errors():
             conversations = _load_named(name, data, media, offset, monitor)
     else:
         path = _path_of(name_or_path)
         name = _name_of(path)
+        name += "-local" if name in _TEXT_CORPORA else ""  # a card must not credit the public one
         conversations = read(path, media=media, columns=columns, offset=offset, monitor=monitor)
     for conversation in conversations:
         conversation.corpus = name
-    if not (is_named_corpus(name_or_path) and name in _TEXT_CORPORA):
+    if name not in _TEXT_CORPORA or name in _LOADERS:
         fix_splits(conversations, str(name_or_path), monitor)
     return in_split_order(conversations)
+
+
+def _is_other_data(name: str) -> bool:
+    """Whether the user has a folder of this name, such as `service`, that is not that corpus."""
+    return Path(name).exists() and not Path(name, _PUBLISHED[name.lower()][0].name).exists()
 
 
 def _name_of(path: Path) -> str:

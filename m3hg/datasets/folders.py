@@ -9,19 +9,29 @@ from pathlib import Path
 
 from m3hg.conversation import SPLITS, Conversation
 from m3hg.datasets.corpora import download, semeval
-from m3hg.datasets.formats import LINGUISTS_READERS, TRANSCRIPT_SUFFIXES, Transcript, read_file
+from m3hg.datasets.formats import (
+    LINGUISTS_READERS,
+    TRANSCRIPT_SUFFIXES,
+    WORKBOOK_SUFFIXES,
+    Transcript,
+    read_file,
+)
 from m3hg.datasets.transcripts import cells, exports
 from m3hg.datasets.transcripts.columns import NoTranscriptError
 from m3hg.datasets.transcripts.limits import NO_WORDS, EmptyError
 from m3hg.datasets.transcripts.options import ReadOptions
+from m3hg.datasets.transcripts.results import RESULT_SHEETS
+from m3hg.datasets.transcripts.workbooks import sheet_titles
 from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT
 
 _DEPTH = 3  # corpus/split/series/conversation
 _PAPERWORK = re.compile(r"[.~]|readme|licen[cs]e|requirements", re.IGNORECASE)
-# Our own results: JSON with a probability filled in, CSV with a column of them, or a table.
 _RESULT = re.compile(
-    rb'"emotion_probability":\s*\d|\A[^\n{\[]*emotion_probability|\AConversation .*\n *# +Speaker '
+    rb'"emotion_probability":\s*\d'  # predict's JSON
+    rb"|\A[^\n{\[]*emotion_probability"  # its CSV
+    rb"|\AConversation .*\n(?:.*\n){0,3} *# +(?:Speaker|Text|Words)\b"  # its table
+    rb'|\A\W*theme,text,conversation,|\A\[\s*\{\s*"name":.*\s*"turns": \d'  # themes
 )
 # A submission that we wrote, or an input that happens to be indented like one.
 _SUBMISSION = re.compile(rb'(?s)\A\[\n  \{\n    "conversation_ID": .*"emotion": ')
@@ -34,7 +44,7 @@ def transcripts_in(folder: Path, *, results: bool = False) -> list[Path]:
     return [
         file
         for file in sorted(folder.iterdir())
-        if _is_candidate(file) and (results or not _opens_with(file, _RESULT))
+        if _is_candidate(file) and (results or not _is_result(file))
     ]
 
 
@@ -45,7 +55,7 @@ def transcripts_of(recording: Path) -> list[Path]:
         for file in sorted(recording.parent.iterdir())
         if re.fullmatch(rf"{re.escape(recording.stem)}(\.[a-z]{{2,3}}(-\w+)?)?", file.stem, re.I)
         and _is_candidate(file)
-        and not _opens_with(file, _RESULT)
+        and not _is_result(file)
     ]
 
 
@@ -79,8 +89,7 @@ def holds_turns(file: Path, options: ReadOptions) -> bool:
 
 def is_transcript(file: Path) -> bool:
     """Whether `file` holds somebody's turns, and is not a result of ours."""
-    ours = (_RESULT, _SUBMISSION)
-    if not _is_candidate(file) or any(_opens_with(file, pattern) for pattern in ours):
+    if not _is_candidate(file) or _is_result(file) or _opens_with(file, _SUBMISSION):
         return False
     return holds_turns(file, ReadOptions())
 
@@ -201,6 +210,13 @@ def _read_semeval(files: list[Path], options: ReadOptions) -> list[Transcript]:
 def _is_candidate(file: Path) -> bool:
     is_wanted = file.suffix.lower() in TRANSCRIPT_SUFFIXES and not _PAPERWORK.match(file.name)
     return is_wanted and file.is_file()
+
+
+def _is_result(file: Path) -> bool:
+    """Whether m3hg wrote a file."""
+    if file.suffix.lower() in WORKBOOK_SUFFIXES:
+        return sheet_titles(file) == list(RESULT_SHEETS)
+    return _opens_with(file, _RESULT)
 
 
 def _opens_with(file: Path, pattern: re.Pattern[bytes]) -> bool:

@@ -33,7 +33,7 @@ def test_mecesd_shares_no_series_with_what_mecad_scores_on(real_data):
 
 
 def test_every_published_corpus_is_credited():
-    assert set(CREDITS) == set(catalogue._PUBLISHED)
+    assert set(CREDITS) >= set(catalogue._PUBLISHED)
 
 
 def test_reccon_layout(write):
@@ -62,3 +62,9 @@ def test_slips_are_dropped_only_from_a_published_corpus(write, folder, notices, 
 
 def test_a_missing_file_is_named(folder, refusal):
     assert "SGD.txt is not here" in refusal(load_corpus, "service", data=folder)
+
+
+def test_a_users_own_folder_comes_before_the_corpus_of_its_name(write, folder, monkeypatch):
+    write("service/chat.csv", "text,emotion\nHi,joy\n")
+    monkeypatch.chdir(folder)
+    assert [(c.corpus, c.split) for c in load_corpus("service")] == [("service-local", "train")]

@@ -11,17 +11,18 @@ from m3hg.datasets.transcripts.quotes import locate
 from m3hg.datasets.transcripts.rows import Row
 from m3hg.errors import M3hgError
 
+RESULT_SHEETS = ("Turns", "Causes")
 _RESULT_COLUMNS = {
     *("emotion_probability", "emotion_probabilities", "certainty", "possible", "arousal"),
     *("cause_probabilities", "cause_text", "gold_emotion", "gold_causes", "triplets"),
-    *("corpus", "source_id", "modalities", "modality_weights", "problem"),
+    *("corpus", "source_id", "modalities", "modality_weights", "problem", "note"),
 }
 
 
 def without_result_columns(row: Row) -> Row:
     """A row of an earlier result, with only its input's own columns left as extra."""
     row.record = {
-        heading.removeprefix("columns."): cell
+        heading.removeprefix("columns.").removesuffix(" (input)"): cell
         for heading, cell in row.record.items()
         if heading.partition(".")[0] not in _RESULT_COLUMNS and (cell or heading != "columns")
     }

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 
-_HALF_OF_DAY = r"(?:(?i:[ap]\.?\s?m\b\.?)|[上下中]午|[早晚]上|凌晨|傍晚|清晨"
+_HALF_OF_DAY = (
+    r"(?:(?i:[ap]\.?\s?m\b\.?)|[上下中]午|[早晚]上|凌晨|傍晚|清晨"
     r"|午[前後]|오[전후]|Uhr|SA|CH|Ö[ÖS]|[صم]\b)"
+)
 _ZONE = r"(?:\s?(?:Z|UTC|GMT|[ECMP][SD]T|CES?T|[BI]ST)\b)?(?:\s?[+-]\d\d:?\d\d\b)?"
 _CLOCK = r"\d{1,3}:(?:\d\d?:\d\d?|[0-5]\d)(?:[.,]\d{1,4})?"
 _SECONDS = r"\d{1,6}\.\d{1,4}s?"

@@ -16,7 +16,7 @@ from m3hg.datasets.transcripts.columns import Header, NoTranscriptError
 from m3hg.datasets.transcripts.conversations import Parsed, build_conversations, with_unique_ids
 from m3hg.datasets.transcripts.limits import MAX_FILE_BYTES, EmptyError
 from m3hg.datasets.transcripts.options import Columns, ReadOptions
-from m3hg.datasets.transcripts.results import without_result_columns
+from m3hg.datasets.transcripts.results import RESULT_SHEETS, without_result_columns
 from m3hg.datasets.transcripts.rows import Row
 from m3hg.datasets.transcripts.workbooks import read_sheets
 from m3hg.errors import M3hgError
@@ -38,7 +38,7 @@ def parse_delimited(text: str, path: Path, options: ReadOptions) -> Parsed:
     return _read_table(table, str(path), path.stem, options, has_separators=True)
 
 
-def find_layout(text: str, columns: Columns) -> tuple[str, Header]:
+def find_layout(text: str, columns: Columns | None = None) -> tuple[str, Header]:
     """The separator under which the text has the best header, and that header."""
     head = text[:_HEADER_SEARCH_CHARACTERS]
     headers = {}
@@ -52,7 +52,10 @@ def read_workbook(path: Path, options: ReadOptions) -> Parsed:
     """Read every visible sheet that holds a transcript."""
     sheets: list[tuple[str, list[Conversation]]] = []
     refusals: list[M3hgError] = []
-    for title, rows in read_sheets(path).items():
+    tables = read_sheets(path)
+    if tuple(tables) == RESULT_SHEETS:
+        tables.popitem()  # an earlier result's causes repeat its turns
+    for title, rows in tables.items():
         try:
             layout, conversations = _read_table(rows, f"{path}, sheet {title!r}", title, options)
             sheets.append((title, conversations))
@@ -119,7 +122,7 @@ def _has_bare_quotes(text: str, separator: str, width: int) -> bool:
     return False
 
 
-def _find_header(top: Sequence[Sequence[Any]], columns: Columns) -> tuple[int, Header]:
+def _find_header(top: Sequence[Sequence[Any]], columns: Columns | None) -> tuple[int, Header]:
     """The row that names most of our fields or, failing that, the widest."""
     headers = [Header(row, columns) for row in top] or [Header([])]
     return max(

@@ -6,6 +6,8 @@ import datetime
 import re
 import warnings
 import zipfile
+import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +37,14 @@ def read_sheets(path: Path) -> dict[str, list[list[Any]]]:
             f"{path}: this is not a readable Excel workbook ({error}). "
             "Save it again as .xlsx, without a password, or as CSV."
         ) from None
+
+
+def sheet_titles(path: Path) -> list[str]:
+    """The titles, without reading any cell. A damaged workbook has none."""
+    with suppress(zipfile.BadZipFile, KeyError, zlib.error), zipfile.ZipFile(path) as archive:
+        listing = archive.open("xl/workbook.xml").read(100_000).decode(errors="replace")
+        return re.findall(r'<sheet [^>]*?name="([^"]*)"', listing)
+    return []
 
 
 def _value(cell: Any) -> Any:
