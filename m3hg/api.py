@@ -42,6 +42,7 @@ def extract_features(
     tuning: Pathlike | Tuning | None = None,
     teacher: Pathlike | None = None,
     restyle: str | None = None,
+    int8: bool = False,
     text_encoder: Pathlike | None = None,
     audio_encoder: Pathlike | None = None,
     video_encoder: Pathlike | None = None,
@@ -90,6 +91,7 @@ def extract_features(
             gpus,
             scheduler,
             overwrite=overwrite,
+            int8=int8,
         )
         extract(stored, path, request, monitor)
     with Store(path) as store:
@@ -280,10 +282,10 @@ def describe(
         "monitor": monitor,
     }
     if datasets.is_named_corpus(path) and not Path(path).exists():
-        conversations = datasets.load_corpus(path, data=data, **options)
+        facts = datasets.statistics(datasets.load_corpus(path, data=data, **options))
     else:
-        conversations = datasets.read(path, **options)
-    return {"kind": "corpus"} | datasets.statistics(conversations)
+        facts = datasets.describe(path, **options)
+    return {"kind": "corpus"} | facts
 
 
 def _load_corpora(

@@ -83,6 +83,9 @@ def extract(
     epochs: Annotated[int | None, Option(min=1, help="Of tuning. Default: 3.")] = None,
     seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help="Of tuning.")] = None,
     teacher: Annotated[Path | None, Option(help="Distil the tuned encoder of this store.")] = None,
+    int8: Annotated[
+        bool, Option("--int8", help="Encode text in 8 bits where a CPU gains.")
+    ] = False,
     restyle: Annotated[
         str | None, Option(metavar="STYLE", help="Also store valid and test in a style, as bare.")
     ] = None,
@@ -113,6 +116,7 @@ def extract(
             tuning=replace(load_tuning(tuning), **_given(epochs=epochs, seed=seed)),
             teacher=teacher,
             restyle=restyle,
+            int8=int8,
             overwrite=overwrite,
             text_encoder=text_encoder,
             audio_encoder=audio_encoder,

@@ -17,9 +17,11 @@ PROBLEMS_SHOWN = 10
 
 
 def report_problems(problems: list[str], monitor: Monitor) -> None:
-    """Name the first few clips that were masked or look wrong, and count them all."""
+    """Name the first few clips that were masked or look wrong, and count the rest."""
     distinct = list(dict.fromkeys(problems))
     for problem in distinct[:PROBLEMS_SHOWN]:
         monitor.notice(problem)
+    if len(distinct) > PROBLEMS_SHOWN:
+        monitor.notice(f"{len(distinct) - PROBLEMS_SHOWN:,} more clips have problems.")
     if distinct:
-        monitor.notice(f"Problems with clips: {len(distinct):,}. What could not be used is masked.")
+        monitor.notice("What could not be used is masked.")

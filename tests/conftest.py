@@ -59,7 +59,14 @@ def tiny_encoder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def run():
+def offline_themes(tiny_encoder):
+    with pytest.MonkeyPatch.context() as environment:
+        environment.setenv("M3HG_THEME_ENCODER", str(tiny_encoder))
+        yield
+
+
+@pytest.fixture(scope="session")
+def run(offline_themes):
     """Run the command in this process, and check how it ends."""
     from m3hg.cli import main
 

@@ -64,9 +64,10 @@ def test_json_has_the_fixed_fields_and_exact_spans(run, model, chat):
         "text",
         "emotion",
         "emotion_probability",
+        "emotion_probabilities",
     ]
     triplet = result["triplets"][0]
-    assert triplet.pop("probability") > 0.5
+    assert triplet.pop("probability") > 0.5 and triplet.pop("rank") == 1
     span = {"start": 9, "end": 17, "text": "tea rain"}
     assert triplet == {"emotion_turn": 1, "cause_turn": 1, "emotion": "joy", "span": span}
 

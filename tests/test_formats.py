@@ -21,10 +21,11 @@ def v1(tmp_path, monkeypatch):
 
 def assert_same(predictions, records):
     for prediction, record in zip(predictions, records, strict=True):
-        for part, items in prediction.to_dict().items():
-            for item, expected in zip(items, record[part], strict=True) if part != "id" else []:
-                assert item.pop("span", None) == expected.get("span")
-                assert item == pytest.approx({k: expected[k] for k in item}, abs=0.03)
+        for part in ("utterances", "triplets"):
+            for item, expected in zip(prediction.to_dict()[part], record[part], strict=True):
+                assert item.get("span") == expected.get("span")
+                kept = {key: value for key, value in expected.items() if key != "span"}
+                assert {key: item[key] for key in kept} == pytest.approx(kept, abs=0.03)
 
 
 def test_a_model_predicts_as_it_did_from_text_and_from_its_store(v1):

@@ -11,7 +11,7 @@ import m3hg
 ORDER = [
     *("errors", "conversation", "monitor", "registry", "utils"),
     *("datasets", "metrics", "store", "report", "annotate", "llm"),
-    *("model", "extract", "inference", "training", "baselines"),
+    *("model", "extract", "themes", "inference", "training", "baselines"),
     *("pipeline", "api", "cli", "__main__", "__init__"),
 ]
 LIGHT = {"datasets", "metrics", "store", "report", "annotate"}

@@ -47,9 +47,8 @@ class Encoders:
         if modality == "t":
             from m3hg.extract.text import TextEncoder
 
-            return TextEncoder(
-                folder, device, Adapter.from_bytes(self.adapter) if self.adapter else None
-            )
+            adapter = Adapter.from_bytes(self.adapter) if self.adapter else None
+            return TextEncoder(folder, device, adapter, **source.options)
         if modality == "a":
             from m3hg.extract.audio import AudioEncoder
 

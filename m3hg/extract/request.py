@@ -48,3 +48,4 @@ class Request:
     scheduler: str | None = None
     devices: Sequence[str] | None = None  # in place of `gpus`, such as two CPU workers
     overwrite: bool = False
+    int8: bool = False  # the text encoder may run in 8-bit integers

@@ -5,7 +5,7 @@ torch is imported only once there is something to compute, so a rerun answers at
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -150,7 +150,10 @@ class Extraction:
         model = self._text_model()
         self.adapter, self.lineage = model.adapter, model.lineage
         registered = model.source.kind is Kind.REGISTERED
-        self.encoders["t"] = model.source.record() | {
+        source = (
+            replace(model.source, options={"int8": True}) if self.request.int8 else model.source
+        )
+        self.encoders["t"] = source.record() | {
             "adapter": self.adapter and _hash(self.adapter),
             "taps": 1 if registered else HIDDEN_LAYERS,  # the name that stores have for them
         }

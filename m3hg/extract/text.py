@@ -9,6 +9,7 @@ from torch import Tensor
 
 from m3hg.conversation import Conversation
 from m3hg.extract.backbone import Backbone
+from m3hg.extract.int8 import gains_from_int8, quantise
 from m3hg.extract.request import HIDDEN_LAYERS
 from m3hg.extract.tokens import TokenRow, tokenise
 from m3hg.model.adapter import Adapter
@@ -22,7 +23,9 @@ BATCH_TOKENS = {"cpu": 768, "cuda": 32768}
 class TextEncoder:
     """Three evenly spaced hidden layers side by side, the highest last."""
 
-    def __init__(self, folder: Path, device: torch.device, adapter: Adapter | None = None) -> None:
+    def __init__(
+        self, folder: Path, device: torch.device, adapter: Adapter | None = None, int8: bool = False
+    ) -> None:
         self.backbone = Backbone(folder, device)
         top = self.backbone.depth
         if adapter:
@@ -32,6 +35,8 @@ class TextEncoder:
             self.backbone.merge_adapter()
         gap = max(1, self.backbone.depth // 6)
         self.layers = [max(1, top - gap * below) for below in reversed(range(HIDDEN_LAYERS))]
+        if int8 and gains_from_int8(device):
+            quantise(self.backbone.layers, lambda text: self.encode([text], words=False))
 
     @torch.no_grad()
     def encode(

@@ -12,9 +12,9 @@ from m3hg.conversation import Conversation
 from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT, Monitor
 from m3hg.report.page import to_html
+from m3hg.report.pivots import csv_pieces, write_workbook
 from m3hg.report.records import dump, json_pieces, semeval_pieces
 from m3hg.report.results import Results
-from m3hg.report.pivots import csv_pieces, write_workbook
 from m3hg.report.themes import Theme, themes_csv, themes_view
 from m3hg.report.turn_table import table_pieces
 

@@ -10,6 +10,7 @@ import transformers
 from m3hg.conversation import Conversation, Utterance
 from m3hg.errors import M3hgError
 from m3hg.extract.backbone import Backbone
+from m3hg.extract.int8 import gains_from_int8
 from m3hg.extract.text import TextEncoder
 from m3hg.extract.tokens import speaker_letters, tokenise
 
@@ -161,3 +162,18 @@ def test_an_encoder_with_no_vocabulary_is_refused(kind, tiny_encoder, tmp_path):
         file.unlink()
     with pytest.raises(M3hgError, match="no vocabulary"):
         Backbone(tmp_path, CPU)
+
+
+@pytest.mark.parametrize("kind", ["bert", "modernbert"])
+def test_int8_is_close_to_float32_whatever_the_batch(kind, tiny_encoder, tmp_path, monkeypatch):
+    monkeypatch.setattr("m3hg.extract.int8.compute_dtype", lambda _: torch.float32)
+    if not gains_from_int8(CPU):
+        pytest.skip("needs an x86 CPU")
+    other_model(kind, tiny_encoder, tmp_path)
+    talks = [talk(("Ada", "hi there"), ("Ben", "no way!")), talk(("", "much longer " * 5))]
+    exact, _ = TextEncoder(tmp_path, CPU).encode(talks, words=False)["t"]
+    encoder = TextEncoder(tmp_path, CPU, int8=True)
+    together, _ = encoder.encode(talks, words=False)["t"]
+    (alone,) = encoder.encode(talks[:1], words=False)["t"]
+    error = np.abs(together - exact).max()
+    assert 0 < error < 0.02 * exact.std() and np.abs(together - alone).max() < error / 10
