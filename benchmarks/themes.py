@@ -17,7 +17,7 @@ from benchmarks.measure import show, timed
 from m3hg.conversation import Conversation, Triplet, Utterance
 from m3hg.datasets import load_corpus
 from m3hg.themes import find_themes
-from m3hg.themes.finding import encode
+from m3hg.themes.finding import load_encoder
 from m3hg.themes.grouping import group
 
 SERVICES = {
@@ -68,7 +68,7 @@ chats = load_corpus("service", data=options.data)
 known = [chat for chat in chats if service_of(chat)]
 tuning, held_out = known[::2], known[1::2]
 
-vectors = encode([chat.utterances[0].text.lower() for chat in tuning])
+vectors = load_encoder()([chat.utterances[0].text.lower() for chat in tuning])
 for similarity in np.arange(0.25, 0.56, 0.05):
     found = group(vectors, np.ones(len(vectors)), similarity).tolist()
     print(f"Tuning half at {similarity:.2f}: {scores([*map(service_of, tuning)], found)}")

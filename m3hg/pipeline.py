@@ -135,6 +135,7 @@ class Pipeline:
         """The conversations in `source`. A recording with no transcript is given one first."""
         options: dict[str, Any] = {
             "columns": dict(columns) if columns else None,
+            "keep_going": True,
             "monitor": self.monitor,
         }
         if isinstance(source, str | os.PathLike):
@@ -216,7 +217,7 @@ class Pipeline:
 
 
 def _problem_of(conversation: Conversation) -> str | None:
-    return conversation.problem or (None if conversation.utterances else "It has no turns.")
+    return conversation.problem or datasets.problem_of(conversation)
 
 
 def _check_threshold(threshold: float | None) -> None:

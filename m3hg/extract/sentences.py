@@ -15,16 +15,22 @@ from m3hg.utils.printable import printable
 MOST_TOKENS = 64  # a reason is told early, if at all
 
 
-@torch.no_grad()
-def embed(texts: Sequence[str], folder: Path, device: torch.device, monitor: Monitor) -> np.ndarray:
-    """The mean of each text's last hidden states, at unit length."""
-    backbone = Backbone(folder, device)
-    readable = [printable(text) for text in texts]  # a tokenizer refuses half a surrogate pair
-    rows = backbone.tokenizer(readable, truncation=True, max_length=MOST_TOKENS)["input_ids"]
-    vectors, done = torch.zeros(len(rows), backbone.width), 0
-    for batch in by_length(range(len(rows)), lambda i: len(rows[i]), BATCH_TOKENS[device.type]):
-        states = backbone.hidden_states([torch.tensor(rows[i]) for i in batch], [backbone.depth])
-        each = states[:, 0].cpu().split([len(rows[i]) for i in batch])
-        vectors[batch] = torch.stack([tokens.mean(dim=0) for tokens in each])
-        monitor.progress("Finding themes", done := done + len(batch), len(rows))
-    return torch.nn.functional.normalize(vectors).numpy()
+class SentenceEncoder:
+    def __init__(self, folder: Path, device: torch.device, monitor: Monitor) -> None:
+        self.backbone, self.monitor = Backbone(folder, device), monitor
+
+    @torch.no_grad()
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        """The mean of each text's last hidden states, at unit length."""
+        backbone = self.backbone
+        readable = [printable(text) for text in texts]  # a tokenizer refuses half a surrogate pair
+        rows = backbone.tokenizer(readable, truncation=True, max_length=MOST_TOKENS)["input_ids"]
+        vectors, done = torch.zeros(len(rows), backbone.width), 0
+        budget = BATCH_TOKENS[backbone.device.type]
+        for batch in by_length(range(len(rows)), lambda i: len(rows[i]), budget):
+            ids = [torch.tensor(rows[i]) for i in batch]
+            states = backbone.hidden_states(ids, [backbone.depth])[:, 0].cpu()
+            each = states.split([len(row) for row in ids])
+            vectors[batch] = torch.stack([tokens.mean(dim=0) for tokens in each])
+            self.monitor.progress("Finding themes", done := done + len(batch), len(rows))
+        return torch.nn.functional.normalize(vectors).numpy()

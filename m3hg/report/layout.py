@@ -9,7 +9,7 @@ from typing import Any
 from m3hg.conversation import EMOTIONS, MODALITY_NAMES, Conversation, Triplet, Utterance
 from m3hg.metrics.matching import has_causes, triplet_keys
 from m3hg.report import reasons
-from m3hg.report.text import causes_by_turn, highlights, split_columns
+from m3hg.report.text import causes_by_turn, split_columns
 from m3hg.utils.batching import in_chunks
 
 LANES = 6  # arrows beyond these share the outermost
@@ -82,8 +82,8 @@ def _language(utterances: Sequence[Utterance]) -> str:
 
 
 def lay_out(conversation: Conversation, gold: Conversation | None, title: str) -> dict[str, Any]:
-    turns, drawn = conversation.utterances, reasons.without_doubtful_causes(conversation)
-    placed = arrows(drawn)
+    turns = conversation.utterances
+    placed = arrows(reasons.without_doubtful_causes(conversation))
     shared, notes = split_columns(conversation)
     return {
         "conversation": conversation,
@@ -91,7 +91,7 @@ def lay_out(conversation: Conversation, gold: Conversation | None, title: str) -
         "language": _language(turns),
         "columns": shared,
         "notes": notes,
-        "pieces": highlights(drawn),
+        "pieces": reasons.highlighted_reasons(conversation),
         "causes": reasons.ranked_causes(conversation),
         "keys": triplet_keys(conversation),
         "arrows": placed,

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from m3hg.conversation import NEUTRAL, Conversation, Triplet, Utterance
-from m3hg.report.text import cause_words, causes_by_turn
+from m3hg.report.text import cause_words, causes_by_turn, highlights
 from m3hg.report.vocabulary import content_words
 
 LIKELY_FROM = 0.4  # an emotion under this probability is only possible
@@ -49,7 +49,14 @@ def ranked_causes(
 
 
 def without_doubtful_causes(conversation: Conversation) -> Conversation:
-    """What is drawn and highlighted: nothing for an emotion that is only possible."""
+    """Without the triplets of emotions that are only possible."""
     turns = conversation.utterances
     kept = [t for t in conversation.triplets if not is_only_possible(turns[t.emotion_turn - 1])]
     return replace(conversation, triplets=kept)
+
+
+def highlighted_reasons(conversation: Conversation) -> list[list[tuple[str, str | None]]]:
+    """`highlights` for the causes of likely emotions that state a reason."""
+    likely = without_doubtful_causes(conversation).triplets
+    kept = [triplet for triplet in likely if states_reason(conversation, triplet)]
+    return highlights(replace(conversation, triplets=kept))

@@ -151,9 +151,21 @@ def _theme_view(theme: Theme, by: str | None) -> Iterator[RenderableType]:
         counts = [f"{value} {count:,}" for value, count in theme.count_by(by).items()]
         more = f" and {len(counts) - VALUES_SHOWN:,} more" if len(counts) > VALUES_SHOWN else ""
         lines.append(plain(f"By {by}: {', '.join(counts[:VALUES_SHOWN])}{more}"))
-    distinct = {quote.text.casefold(): quote for quote in reversed(theme.quotes)}
-    for quote in [q for q in theme.quotes if distinct[q.text.casefold()] is q][:QUOTES_SHOWN]:
+    for quote in _varied(theme.quotes):
         place = [quote.cause.speaker, quote.conversation.id, f"turn {quote.cause.turn}"]
         source = plain("  " + " · ".join(str(part) for part in place if part != ""), "dim")
         lines.append(Text.assemble(plain(f"“{shorten(quote.text, 100)}”"), source))
     yield Padding(Group(*lines), (0, 0, 1, 2), expand=False)
+
+
+def _varied(quotes: Sequence[Quote]) -> list[Quote]:
+    """The first few that differ in their words and their conversation."""
+    chosen: list[Quote] = []
+    for quote in quotes:
+        repeats = (
+            quote.conversation is other.conversation or quote.text.lower() == other.text.lower()
+            for other in chosen
+        )
+        if len(chosen) < QUOTES_SHOWN and not any(repeats):
+            chosen.append(quote)
+    return chosen

@@ -14,7 +14,7 @@ from rich.style import Style
 from m3hg.conversation import Conversation, Triplet, Utterance
 from m3hg.report import reasons
 from m3hg.report.results import Results
-from m3hg.report.text import COLOURS, clock, highlights, shorten, split_columns
+from m3hg.report.text import COLOURS, clock, shorten, split_columns
 from m3hg.utils.printable import printable
 
 Cell = list[tuple[str, str]]  # pieces of text, each with its style
@@ -56,7 +56,7 @@ def _lines(answer: Conversation, title: str, width: int) -> Iterator[Cell]:
 
 def _columns(answer: Conversation, notes: Sequence[str]) -> dict[str, list[Cell]]:
     turns, causes = answer.utterances, reasons.ranked_causes(answer)
-    marked = highlights(reasons.without_doubtful_causes(answer))
+    marked = reasons.highlighted_reasons(answer)
     said = [
         [(words, f"underline {COLOURS[emotion]}" if emotion else "") for words, emotion in pieces]
         + ([(f"\n{note}", "dim")] if note else [])

@@ -16,7 +16,7 @@ from m3hg.report.records import read_results
 from m3hg.report.terminal import readable
 from m3hg.report.themes import REST, Quote, Theme, best_reasons
 from m3hg.themes.grouping import NO_GROUP, group
-from m3hg.themes.naming import name_groups
+from m3hg.themes.naming import Encoder, name_groups
 from m3hg.utils.files import digest
 from m3hg.utils.memory import guarding_memory
 from m3hg.utils.workers import Gpu
@@ -43,37 +43,38 @@ def find_themes(
     if speaker is not None:
         _check_speaker(speaker, conversations)
         quotes = [quote for quote in quotes if _folded(quote.felt.speaker) == _folded(speaker)]
+    return _themes(quotes, load_encoder(gpu, monitor)) if quotes else []
+
+
+def load_encoder(gpu: Gpu = None, monitor: Monitor = SILENT) -> Encoder:
+    name = os.environ.get("M3HG_THEME_ENCODER", sources.MINI_LM)
+    folder = sources.EncoderSource.find(name, monitor).folder(monitor)
+    from m3hg.extract.sentences import SentenceEncoder
+    from m3hg.utils.hardware import choose_device
+
+    return SentenceEncoder(folder, choose_device(gpu), monitor)
+
+
+def _themes(quotes: Sequence[Quote], encode: Encoder) -> list[Theme]:
     alike = defaultdict(list)
     for quote in quotes:
         alike[_folded(quote.text)].append(quote)
     # An order that is fair to every topic, and that the order of the input cannot change.
     texts = sorted(alike, key=lambda text: (-len(alike[text]), digest(text)))
-    return _themes([alike[t] for t in texts], encode(texts, gpu, monitor)) if texts else []
-
-
-def encode(texts: Sequence[str], gpu: Gpu = None, monitor: Monitor = SILENT) -> np.ndarray:
-    name = os.environ.get("M3HG_THEME_ENCODER", sources.MINI_LM)
-    folder = sources.EncoderSource.find(name, monitor).folder(monitor)
-    from m3hg.extract.sentences import embed
-    from m3hg.utils.hardware import choose_device
-
-    return embed(texts, folder, choose_device(gpu), monitor)
-
-
-def _themes(alike: list[list[Quote]], vectors: np.ndarray) -> list[Theme]:
-    """`vectors` has a row for each list of quotes that have the same words."""
-    weights = np.array([len(quotes) for quotes in alike])
+    vectors, weights = encode(texts), np.array([len(alike[text]) for text in texts])
     labels = group(vectors, weights)
-    groups = {}
+    groups, centres = {}, {}
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
-        typical = vectors[members] @ (weights[members] @ vectors[members])
-        ordered = members[np.argsort(-typical.round(4), kind="stable")]
-        groups[label] = [quote for index in ordered for quote in alike[index]]
+        centres[label] = np.average(vectors[members], axis=0, weights=weights[members])
+        typical_first = members[np.argsort(-vectors[members] @ centres[label], kind="stable")]
+        groups[label] = [quote for index in typical_first for quote in alike[texts[index]]]
     rest = groups.pop(NO_GROUP, [])
-    largest = sorted(groups.values(), key=lambda quotes: (-len(quotes), _folded(quotes[0].text)))
-    names = name_groups([[quote.text for quote in quotes] for quotes in largest])
-    return [*map(Theme, names, largest), *([Theme(REST, rest)] if rest else [])]
+    largest = sorted(groups, key=lambda label: -len(groups[label]))
+    said = [[quote.text for quote in groups[label]] for label in largest]
+    names = name_groups(said, [centres[label] for label in largest], encode)
+    themes = [Theme(name, groups[label]) for name, label in zip(names, largest, strict=True)]
+    return themes + [Theme(REST, rest)] * bool(rest)
 
 
 def _folded(text: str) -> str:

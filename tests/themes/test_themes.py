@@ -37,13 +37,14 @@ def tickets():
 def by_words(monkeypatch):
     """Texts are alike as far as they share words."""
 
-    def encode(texts, *_):
+    def encode(texts):
         vectors = np.zeros((len(texts), 997))
         for vector, text in zip(vectors, texts, strict=True):
             vector[[zlib.crc32(word.encode()) % 997 for word in content_words(text)]] = 1
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
-    monkeypatch.setattr("m3hg.themes.finding.encode", encode)
+    monkeypatch.setattr("m3hg.themes.finding.load_encoder", lambda *_: encode)
+    return encode
 
 
 @pytest.fixture
@@ -57,7 +58,7 @@ def test_six_causes_make_named_themes_with_quotes(run, result, by_words):
     assert [(set(t["name"].split(", ")), t["turns"], t["conversations"]) for t in found] == [
         ({"parcel", "late"}, 3, 3),
         ({"card", "charged"}, 2, 2),
-        ({"the lid snapped"}, 1, 1),
+        ({"lid", "snapped"}, 1, 1),
     ]
     assert found[0]["by"] == {"York": 2, "Leeds": 1}
     (quote,) = found[2]["quotes"]
@@ -106,10 +107,9 @@ def test_vectors_beyond_those_linked_join_their_groups(monkeypatch):
     assert stray == grouping.NO_GROUP
 
 
-def test_names_differ_and_come_from_chinese_too():
-    names = name_groups(
-        [["快递还没到", "快递丢了"], ["late bus", "late bus!"], ["late bus", "Late bus"]]
-    )
+def test_names_differ_and_come_from_chinese_too(by_words):
+    groups = [["快递还没到", "快递丢了"], ["late bus"], ["Late bus!"]]
+    names = name_groups(groups, [by_words(texts).mean(axis=0) for texts in groups], by_words)
     assert names[0] == "快递" and len(set(names)) == 3
 
 

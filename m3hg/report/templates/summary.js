@@ -13,6 +13,7 @@ function make(tag, properties, ...children) {
 const figure = number => number.toLocaleString("en");
 const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 const shape = emotion => make("i", { className: `shape ${emotion}`, title: emotion });
+const firstOfEach = (items, key) => [...groupBy(items, key).values()].map(([first]) => first);
 const largestFirst = groups => [...groups].sort((a, b) => b[1].length - a[1].length);
 
 function groupBy(items, key) {
@@ -39,8 +40,8 @@ function themeItem([number, turns], most, quotesShown) {
   const size = `${counted(turns.length, "turn")} in ${counted(new Set(turns.map(t => t.conversation)).size, "conversation")}`;
   const name = make("button", { className: "name", dir: "auto", onclick: () => narrow({ theme: number }) }, data.themes[number]);
   const typical = turns.toSorted((a, b) => a.quote.order - b.quote.order);
-  const distinct = [...groupBy(typical, turn => turn.quote.text.toLowerCase()).values()];
-  const quotes = distinct.slice(0, quotesShown).map(([first]) => quoteItem(first));
+  const varied = firstOfEach(firstOfEach(typical, turn => turn.quote.text.toLowerCase()), turn => turn.conversation);
+  const quotes = varied.slice(0, quotesShown).map(quoteItem);
   return make("li", {}, make("div", { className: "heading" }, name, make("small", {}, size)), bar, make("ul", {}, ...quotes));
 }
 
@@ -91,6 +92,6 @@ function showSummary(turns, emotion) {
   const possible = turns.filter(turn => turn.possible).length;
   if (data.themes.length) showThemes(felt, emotion);
   showCounts(felt, Number(byId("by").value));
-  const hint = felt.length ? "Choose a number to see its turns." : "No turn here has a likely emotion.";
+  const hint = felt.length ? "Each number is a filter." : "No turn here has a likely emotion.";
   byId("uncounted").textContent = hint + (possible ? ` Left out: ${figure(possible)} only possible.` : "");
 }
