@@ -22,7 +22,7 @@ lint: $(VENV)/.installed-dev
 ready-en: $(VENV)/.installed
 	$(BIN)/m3hg extract --dataset ecf --dataset reccon --dataset written-support \
 	  --dataset written-talk --dataset goemotions --dataset service --data $(DATA) \
-	  --spans $(DATA)/semeval/Subtask_1_train.json --tuning recipes/en.toml --restyle bare \
+	  --spans $(DATA)/semeval/Subtask_1_train.json --tuning recipes/en.toml --restyle bare --int8 \
 	  --out $(STORES)/en.h5
 	$(BIN)/m3hg fit --features $(STORES)/en.h5 --out m3hg/pretrained/en --overwrite
 

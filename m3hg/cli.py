@@ -84,7 +84,7 @@ def extract(
     seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help="Of tuning.")] = None,
     teacher: Annotated[Path | None, Option(help="Distil the tuned encoder of this store.")] = None,
     int8: Annotated[
-        bool, Option("--int8", help="Encode text in 8 bits where a CPU gains.")
+        bool, Option("--int8", help="Tune and encode in 8 bits where a CPU gains.")
     ] = False,
     restyle: Annotated[
         str | None, Option(metavar="STYLE", help="Also store valid and test in a style, as bare.")

@@ -91,7 +91,7 @@ class Backbone(nn.Module):
     def adapt(self, frozen: int, top: int, rank: int) -> None:
         """Give every linear layer above layer `frozen`, up to `top`, a trainable update."""
         for layer in range(frozen + 1, top + 1):
-            self.adapter[str(layer)] = nn.ModuleList(LoRA(m, rank) for m in self._linears(layer))
+            self.adapter[str(layer)] = nn.ModuleList(LoRA(m, rank) for m in self.linears(layer))
         self.adapter.to(self.device)
         adapted = set(self.layers[frozen:top].modules())
         for module in self.model.modules():
@@ -102,11 +102,11 @@ class Backbone(nn.Module):
         """Give up training, to run faster."""
         adapter: Any = self.adapter
         for layer, updates in adapter.items():
-            for update, linear in zip(updates, self._linears(int(layer)), strict=True):
+            for update, linear in zip(updates, self.linears(int(layer)), strict=True):
                 update.merge_into(linear)
         adapter.clear()
 
-    def _linears(self, layer: int) -> list[nn.Linear]:
+    def linears(self, layer: int) -> list[nn.Linear]:
         return [m for m in self.layers[layer - 1].modules() if isinstance(m, nn.Linear)]
 
     def hidden_states(self, rows: Sequence[Tensor], layers: Sequence[int]) -> Tensor:

@@ -5,13 +5,16 @@ transformer are huge and would take the whole range, so channels are first centr
 as in SmoothQuant (arxiv.org/abs/2211.10438).
 """
 
-from collections.abc import Callable
 from contextlib import ExitStack
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from m3hg.conversation import Conversation, Utterance
+from m3hg.extract.backbone import Backbone
+from m3hg.extract.tokens import tokenise
 from m3hg.utils.hardware import compute_dtype
 
 # Any varied text shows which channels are large. Saved models' answers depend on this one.
@@ -31,29 +34,50 @@ LARGEST_WEIGHT = 63  # with all eight bits, AVX2's sums of two products would ov
 ZERO_POINT = 128
 
 
-class Int8Linear(nn.Module):
-    """`linear`, for inputs like `sample` [tokens, features]."""
+class Int8Matrix:
+    """Called on x, it gives `x @ weight.T`."""
 
-    def __init__(self, linear: nn.Linear, sample: Tensor) -> None:
-        super().__init__()
+    def __init__(self, weight: Tensor) -> None:
+        self.scales = _largest(weight).squeeze(1) / LARGEST_WEIGHT
+        integers = (weight / self.scales[:, None]).round_().to(torch.int8)
+        self.packed = torch.ops.onednn.qlinear_prepack(integers.contiguous(), None)
+        self.zero_points = torch.zeros(len(weight), dtype=torch.long)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        scale = _largest(x) / 127
+        integers = (x / scale).add_(ZERO_POINT + 0.5).to(torch.uint8)  # the cast rounds down
+        operands = integers, 1.0, ZERO_POINT, self.packed, self.scales, self.zero_points, None
+        y = torch.ops.onednn.qlinear_pointwise(*operands, 1.0, 0, torch.float32, "none", [], "")
+        return y.mul_(scale)
+
+
+class Int8Linear:
+    """The forward pass of the frozen `linear`, for inputs like `sample` [tokens, features]."""
+
+    def __init__(self, linear: nn.Linear, sample: Tensor, backward: bool) -> None:
         mean = sample.mean(dim=0)
         reach = (sample - mean).abs().amax(dim=0) + 1e-6
         excess = (reach / reach.median()).clamp(min=1) ** SMOOTHING
         self.gain, self.shift = 1 / excess, -mean / excess
-        self.bias = linear(mean)
-        weight = linear.weight * excess
-        self.scales = weight.abs().amax(dim=1).clamp(min=1e-12) / LARGEST_WEIGHT
-        integers = weight.div_(self.scales[:, None]).round_().to(torch.int8)
-        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
-        self.zero_points = torch.zeros(len(weight), dtype=torch.long)
+        self.bias = F.linear(mean, linear.weight, linear.bias)
+        self.matrix = Int8Matrix(linear.weight * excess)
+        self.transpose = Int8Matrix(linear.weight.T) if backward else None
 
-    def forward(self, x: Tensor) -> Tensor:
-        x = torch.addcmul(self.shift, x, self.gain)
-        scale = torch.maximum(x.amax(-1, True), -x.amin(-1, True)).clamp_(min=1e-12) / 127
-        integers = x.div_(scale).add_(ZERO_POINT + 0.5).to(torch.uint8)  # the cast rounds down
-        operands = integers, 1.0, ZERO_POINT, self.packed, self.scales, self.zero_points, None
-        y = torch.ops.onednn.qlinear_pointwise(*operands, 1.0, 0, torch.float32, "none", [], "")
-        return torch.addcmul(self.bias, y, scale, out=y)
+    def __call__(self, x: Tensor) -> Tensor:
+        return _Product.apply(x, self)
+
+
+class _Product(torch.autograd.Function):
+    """The input's gradient is in 8 bits too, as in SwitchBack (arxiv.org/abs/2304.13013)."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, layer: Int8Linear) -> Tensor:
+        context.transpose = layer.transpose
+        return layer.matrix(torch.addcmul(layer.shift, x, layer.gain)).add_(layer.bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
+        return context.transpose(gradient.contiguous()), None
 
 
 def gains_from_int8(device: torch.device) -> bool:
@@ -66,18 +90,25 @@ def gains_from_int8(device: torch.device) -> bool:
 
 
 @torch.no_grad()
-def quantise(layers: nn.Module, run: Callable[[Conversation], object]) -> None:
-    """Replace each linear layer that `run` passes through."""
-    samples: dict[nn.Module, Tensor] = {}
+def quantise(backbone: Backbone, top: int) -> None:
+    """Convert layers 1 to `top`, if the hardware gains by it. Any adapter stays in float32."""
+    if not gains_from_int8(backbone.device):
+        return
+    samples: dict[Any, Tensor] = {}
 
     def keep(linear: nn.Module, inputs: tuple[Tensor, ...]) -> None:
         samples[linear] = inputs[0].flatten(0, -2)
 
-    linears = {name: m for name, m in layers.named_modules() if isinstance(m, nn.Linear)}
+    row, *_ = tokenise(CALIBRATION, backbone.tokenizer, backbone.max_tokens).rows
+    linears = {m: layer for layer in range(1, top + 1) for m in backbone.linears(layer)}
     with ExitStack() as hooks:
-        for linear in linears.values():
+        for linear in linears:
             hooks.enter_context(linear.register_forward_pre_hook(keep))
-        run(CALIBRATION)
-    for name, linear in linears.items():
-        if linear in samples:
-            layers.set_submodule(name, Int8Linear(linear, samples[linear]))
+        backbone.hidden_states([row.ids], [top])
+    for linear, sample in samples.items():
+        linear.forward = Int8Linear(linear, sample, str(linears[linear]) in backbone.adapter)
+        del linear.weight
+
+
+def _largest(rows: Tensor) -> Tensor:
+    return torch.maximum(rows.amax(-1, True), -rows.amin(-1, True)).clamp_(min=1e-20)

@@ -150,10 +150,7 @@ class Extraction:
         model = self._text_model()
         self.adapter, self.lineage = model.adapter, model.lineage
         registered = model.source.kind is Kind.REGISTERED
-        source = (
-            replace(model.source, options={"int8": True}) if self.request.int8 else model.source
-        )
-        self.encoders["t"] = source.record() | {
+        self.encoders["t"] = model.source.record() | {
             "adapter": self.adapter and _hash(self.adapter),
             "taps": 1 if registered else HIDDEN_LAYERS,  # the name that stores have for them
         }
@@ -168,6 +165,8 @@ class Extraction:
             return TextModel(source, old.adapter, Lineage.from_record(self.before.get("lineage")))
         name = request.encoders.get("t") or self.defaults["t"]
         start = request.warm_start or TextModel(EncoderSource.find(name, self.monitor))
+        if request.int8:
+            start = replace(start, source=replace(start.source, options={"int8": True}))
         if not request.tuner or start.source.kind is Kind.REGISTERED:
             return start
         adapter = self._tuned(start, request.tuner)

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from m3hg.conversation import Conversation
 from m3hg.extract.backbone import Backbone
-from m3hg.extract.int8 import gains_from_int8, quantise
+from m3hg.extract.int8 import quantise
 from m3hg.extract.request import HIDDEN_LAYERS
 from m3hg.extract.tokens import TokenRow, tokenise
 from m3hg.model.adapter import Adapter
@@ -35,8 +35,8 @@ class TextEncoder:
             self.backbone.merge_adapter()
         gap = max(1, self.backbone.depth // 6)
         self.layers = [max(1, top - gap * below) for below in reversed(range(HIDDEN_LAYERS))]
-        if int8 and gains_from_int8(device):
-            quantise(self.backbone.layers, lambda text: self.encode([text], words=False))
+        if int8:
+            quantise(self.backbone, top)
 
     @torch.no_grad()
     def encode(

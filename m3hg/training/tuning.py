@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from m3hg.conversation import Conversation
 from m3hg.extract.backbone import Backbone
+from m3hg.extract.int8 import quantise
 from m3hg.extract.request import TextModel
 from m3hg.extract.text import BATCH_TOKENS
 from m3hg.extract.tokens import Tokens, tokenise
@@ -69,6 +70,8 @@ def tune(mix: "MixTuner", start: TextModel, device: str, checkpoint: Path) -> Ad
     validation = _tokenised(backbone, mix.valid)
     tokens = sum(len(example) for epoch in epochs for batch in epoch for example in batch)
     warn_if_long(backbone, tokens, monitor)
+    if start.source.options.get("int8"):
+        quantise(backbone, top)
 
     def loss(batch: Batch) -> Tensor:
         turns, labels = collate([e.segment for e in batch], backbone.device, True)

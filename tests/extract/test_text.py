@@ -10,7 +10,7 @@ import transformers
 from m3hg.conversation import Conversation, Utterance
 from m3hg.errors import M3hgError
 from m3hg.extract.backbone import Backbone
-from m3hg.extract.int8 import gains_from_int8
+from m3hg.extract.int8 import gains_from_int8, quantise
 from m3hg.extract.text import TextEncoder
 from m3hg.extract.tokens import speaker_letters, tokenise
 
@@ -177,3 +177,22 @@ def test_int8_is_close_to_float32_whatever_the_batch(kind, tiny_encoder, tmp_pat
     (alone,) = encoder.encode(talks[:1], words=False)["t"]
     error = np.abs(together - exact).max()
     assert 0 < error < 0.02 * exact.std() and np.abs(together - alone).max() < error / 10
+
+
+def test_int8_gives_an_adapter_nearly_the_same_gradient(tiny_encoder, monkeypatch):
+    monkeypatch.setattr("m3hg.extract.int8.gains_from_int8", lambda _: True)
+    if not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        pytest.skip("needs an x86 CPU")
+    backbone = Backbone(tiny_encoder, CPU)
+    backbone.adapt(1, 4, rank=2)
+    for layer in backbone.layers:  # so that the gradient goes through the products, not round them
+        layer.output.dense.weight.data *= 30
+
+    def gradient():
+        total = backbone.hidden_states([torch.arange(5, 30)], [4])[..., :8].sum()
+        parts = torch.autograd.grad(total, list(backbone.adapter["2"].parameters()))
+        return torch.cat([part.flatten() for part in parts])
+
+    exact = gradient()
+    quantise(backbone, 4)
+    assert 0 < (gradient() - exact).norm() < 0.05 * exact.norm()
