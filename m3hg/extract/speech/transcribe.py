@@ -1,148 +1,145 @@
-"""A timed, editable transcript for a recording that has none, by Whisper."""
+"""A transcript for a recording that has none: who spoke, what they said, and when."""
 
-import csv
-import io
+import json
 import os
-from collections.abc import Iterator
-from contextlib import closing
-from itertools import count
+import shutil
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import numpy as np
-import torch
-import transformers
+import platformdirs
 
-from m3hg.conversation import Clip
+from m3hg.datasets.reading import existing, plain_errors
 from m3hg.errors import M3hgError
-from m3hg.extract.loading import load_model, loading, quiet_transformers
-from m3hg.extract.media.features import SILENCE
-from m3hg.extract.media.jobs import NOTHING_THEN, PAST_THE_END, SAMPLE_RATE, Job
-from m3hg.extract.media.pool import decode_jobs
+from m3hg.extract.speech import rows, words
+from m3hg.extract.speech.listening import Track, listening
+from m3hg.extract.speech.speakers import named, tell_apart
+from m3hg.extract.speech.whisper import Whisper, Word
 from m3hg.monitor import SILENT, Monitor
-from m3hg.utils.hardware import compute_dtype
+from m3hg.utils.files import cache_folder, digest, is_stream, write_text
+from m3hg.utils.outputs import Output
+from m3hg.utils.workers import Gpu
 
-BLOCK_SECONDS = 300  # of sound held at a time; only its spectrum is kept
-STEPS_A_SECOND = 100  # of Whisper's spectrum
-SPEAKER = "unknown"
-TASK = "Transcribing"
-
-
-class Segment(NamedTuple):
-    text: str
-    start: float
-    end: float
+INSTALL = 'In m3hg\'s folder, run: pip install ".[speech]"'
+FINGERPRINT_BYTES = 1 << 20
 
 
 def transcribe(
-    recording: Path,
-    folder: Path,
-    device: torch.device,
+    recording: str | Path,
+    out: str | Path | None = None,
+    *,
+    speakers: int | None = None,
+    language: str | None = None,
+    overwrite: bool = False,
+    gpu: Gpu = None,
     monitor: Monitor = SILENT,
-    out: Path | None = None,
 ) -> Path:
-    """Write `recording`'s words to `out`, or beside it as a CSV, with the Whisper in `folder`."""
-    out = out or recording.with_suffix(".csv")
-    _check_free(out)
-    with quiet_transformers():
-        processor, model = _load(folder, device)
-        spectrum, audible = _listen(recording, processor.feature_extractor)
-        heard = _recognise(spectrum, processor, model, monitor) if audible.any() else []
-    segments = list(_spoken(heard, audible))
-    if not segments:
+    """Write a CSV with a row for each turn of `recording`, and return its path.
+
+    The number of `speakers` is estimated and the `language`, such as "en", is detected, unless
+    they are given. Only `overwrite` replaces a transcript that somebody has corrected.
+    """
+    recording = existing(recording)
+    if not recording.is_file():
+        raise M3hgError(f"{recording}: it is not a file. Name one audio or video file.")
+    check_count(speakers)
+    output = Output(Path(out).expanduser() if out else _place(recording), [recording], overwrite)
+    output.check()
+    if not has_speech_extra():
+        raise M3hgError(f"{recording}: transcribing it needs the `speech` extra. {INSTALL}")
+
+    whisper = Whisper(language, gpu, monitor)
+    heard = cache_folder() / "heard" / digest(_fingerprint(recording), whisper.source, language)
+    with listening(recording, speakers, monitor) as tracks:
+        spoken = _with_speakers(tracks, _words(tracks, whisper, heard, monitor), speakers, monitor)
+    if spoken:
+        output.write(rows.as_csv(rows.turns(spoken)))
+    shutil.rmtree(heard, ignore_errors=True)
+    if not spoken:
         raise M3hgError(f"{recording}: no speech was found. Check its sound, or add a transcript.")
-    _write(out, segments)
-    monitor.notice(f"Wrote {out}. Its speakers are unknown: name them there for better results.")
-    return out
+    if not is_stream(output.path):
+        monitor.notice(_summary(output.path, len({row.speaker for row in spoken}), speakers))
+    return output.path
 
 
-def _check_free(out: Path) -> None:
-    if os.path.lexists(out):
-        raise M3hgError(f"{out}: it exists already. Use that transcript, or move it away first.")
-    if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
-        raise M3hgError(f"{out}: its folder is missing or read-only. Choose another place for it.")
+def transcript_for(
+    recording: Path, *, speakers: int | None = None, gpu: Gpu = None, monitor: Monitor = SILENT
+) -> Path:
+    """The transcript of a recording that has none beside it: an earlier one, or else a new one."""
+    earlier = _elsewhere(recording)
+    if earlier.is_file():
+        monitor.notice(f"Reading {earlier}, the transcript of {recording.name}.")
+        return earlier
+    return transcribe(recording, speakers=speakers, gpu=gpu, monitor=monitor)
 
 
-def _load(folder: Path, device: torch.device) -> tuple[Any, Any]:
-    with loading(folder, "a Whisper model", "Name one such as openai/whisper-small."):
-        processor = transformers.WhisperProcessor.from_pretrained(folder)
-        kind = transformers.WhisperForConditionalGeneration
-        model = load_model(kind, folder, compute_dtype(device), use_safetensors=True)
-    return processor, model.to(device)
+def has_speech_extra() -> bool:
+    return all(map(find_spec, ("faster_whisper", "resemblyzer")))
 
 
-def _blocks(recording: Path) -> Iterator[np.ndarray]:
-    """The recording's sound from first to last."""
-    path = str(recording.absolute())
-    clips = (Clip(path, start, start + BLOCK_SECONDS) for start in count(0, BLOCK_SECONDS))
-    jobs = (Job((clip,), ("a",), kept_seconds=BLOCK_SECONDS) for clip in clips)
-    with closing(decode_jobs(jobs, workers=1)) as answers:
-        for number, (_, [decoded]) in enumerate(answers):
-            sound = decoded.streams["a"]
-            if isinstance(sound, str):
-                if number and sound in (PAST_THE_END, NOTHING_THEN.format("sound")):
-                    return
-                raise M3hgError(f"{recording}: it cannot be transcribed, as {sound}.")
-            # A gap in the sound at a block's end must not shift the later times.
-            yield np.pad(sound, (0, max(0, round(decoded.seconds * SAMPLE_RATE) - len(sound))))
+def check_count(speakers: int | None) -> None:
+    if speakers is not None and not (isinstance(speakers, int) and speakers > 0):
+        raise M3hgError(f"--speakers {speakers}: give the number of people who speak, such as 2.")
 
 
-def _listen(recording: Path, prepare: Any) -> tuple[torch.Tensor, np.ndarray]:
-    """The spectrum [1, bands, steps], and for each step whether there is any sound in it."""
-    step = SAMPLE_RATE // STEPS_A_SECOND
-    spectra, audible = [], []
-    for sound in _blocks(recording):
-        steps = len(sound) // step
-        audible.append(np.abs(sound[: steps * step]).reshape(steps, step).max(1) >= SILENCE)
-        # This pads to 30 s, the least that Whisper takes.
-        block = prepare(sound, sampling_rate=SAMPLE_RATE, truncation=False, return_tensors="pt")
-        spectra.append(block.input_features)
-    return torch.cat(spectra, dim=2), np.concatenate(audible)
+def _place(recording: Path) -> Path:
+    folder = recording.parent
+    writable = os.access(folder, os.W_OK) and folder.stat().st_mode & 0o222  # root may ignore it
+    return recording.with_suffix(".csv") if writable else _elsewhere(recording)
 
 
-def _recognise(
-    spectrum: torch.Tensor, processor: Any, model: Any, monitor: Monitor
-) -> list[Segment]:
-    seconds = spectrum.shape[2] // STEPS_A_SECOND
-    result = model.generate(
-        spectrum.to(model.device, model.dtype),
-        return_timestamps=True,
-        return_segments=True,
-        # Whisper's own rule for a window without speech, with no sampling: reruns agree.
-        temperature=0.0,
-        logprob_threshold=-1.0,
-        no_speech_threshold=0.6,
-        monitor_progress=lambda at: monitor.progress(
-            TASK, int(at[0, 0]) // STEPS_A_SECOND, seconds
-        ),
-    )
-    monitor.progress(TASK, seconds, seconds)
-    return [
-        Segment(
-            processor.decode(segment["tokens"], skip_special_tokens=True).strip(),
-            float(segment["start"]),
-            float(segment["end"]),
-        )
-        for segment in result["segments"][0]
-    ]
+def _elsewhere(recording: Path) -> Path:
+    """Among the user's data, not in the cache, which may be emptied: it may hold hours of work."""
+    folder = platformdirs.user_data_path("m3hg") / "transcripts" / _fingerprint(recording)[:12]
+    return folder / f"{recording.stem}.csv"
 
 
-def _spoken(segments: list[Segment], audible: np.ndarray) -> Iterator[Segment]:
-    """Leave out what Whisper invents over silence and past the end."""
-    for text, start, end in segments:
-        during = audible[round(start * STEPS_A_SECOND) : round(end * STEPS_A_SECOND)]
-        if during.any() and any(map(str.isalnum, text)):
-            yield Segment(text, start, min(end, len(audible) / STEPS_A_SECOND))
+def _fingerprint(recording: Path) -> str:
+    """A name for the content, as the same path on a memory card may be another recording."""
+    with plain_errors(), recording.open("rb") as file:
+        size, head = recording.stat().st_size, file.read(FINGERPRINT_BYTES)
+        file.seek(size // 2)
+        return digest(size, head.hex(), file.read(FINGERPRINT_BYTES).hex())
 
 
-def _write(out: Path, segments: list[Segment]) -> None:
-    table = io.StringIO()
-    writer = csv.writer(table)
-    writer.writerow(["speaker", "text", "start", "end"])
-    for text, start, end in segments:
-        # The space keeps a spreadsheet from taking the words for a formula.
-        cell = f" {text}" if text[0] in "=+-@" else text
-        writer.writerow([SPEAKER, cell, f"{start:.2f}", f"{end:.2f}"])
-    _check_free(out)
-    with out.open("xb") as file:
-        file.write(table.getvalue().encode("utf-8-sig"))
+def _words(
+    tracks: list[Track], whisper: Whisper, heard: Path, monitor: Monitor
+) -> list[list[Word]]:
+    """Each track's words. Those of each window are kept in `heard`, for a run that resumes."""
+    jobs = [(i, window) for i, track in enumerate(tracks) for window in words.windows(track.speech)]
+    found: list[list[Word]] = [[] for _ in tracks]
+    for done, (side, window) in enumerate(jobs):
+        monitor.progress("Transcribing", done, len(jobs))
+        sound = tracks[side].sound
+        file = heard / f"{digest(sound.mix, window)}.json"
+        try:
+            whisper.language, said = json.loads(file.read_bytes())
+        except (OSError, ValueError):
+            said = words.hear(sound, window, whisper)
+            with suppress(OSError):
+                heard.mkdir(0o700, parents=True, exist_ok=True)
+                write_text(file, json.dumps([whisper.language, said]))
+        found[side] += map(Word._make, said)
+    monitor.progress("Transcribing", len(jobs), len(jobs))
+    return found
+
+
+def _with_speakers(
+    tracks: list[Track], found: list[list[Word]], count: int | None, monitor: Monitor
+) -> list[rows.Row]:
+    sides = [rows.phrases(said, track.speech) for said, track in zip(found, tracks, strict=True)]
+    if len(tracks) == 1:
+        [spoken] = sides
+        times = [phrase.interval for phrase in spoken]
+        labels = tell_apart(tracks[0].sound, times, count, rows.continuing(spoken), monitor)
+    else:
+        spoken = sorted(sides[0] + sides[1], key=lambda phrase: phrase.start)
+        right = set(sides[1])
+        labels = [int(phrase in right) for phrase in spoken]
+    return [row._replace(speaker=name) for row, name in zip(spoken, named(labels), strict=True)]
+
+
+def _summary(path: Path, found: int, given: int | None) -> str:
+    count = "1 speaker" if found == 1 else f"{found} speakers"
+    doubt = "" if given else " If that is wrong, run `m3hg transcribe` with --speakers."
+    return f"Wrote {path}, with {count}.{doubt} You can correct its words and names."
