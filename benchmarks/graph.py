@@ -41,7 +41,7 @@ class StockLayer(nn.Module):
 
 
 def training_step(conversations: list[Conversation], width: int, device: torch.device) -> None:
-    """Ours builds its graph within the step; the baseline gets its edges ready made."""
+    """Two iterations and the readout. Ours builds its graph in the step; theirs is ready made."""
     config = FitConfig(modalities=("t", "a", "v"), width=width)
     turns, _ = collate(cut_segments(conversations), torch.device("cpu"))
     present = dict.fromkeys("tav", np.ones(len(turns.speakers), dtype=bool))

@@ -142,10 +142,6 @@ class Fitted:
             self.span_head.fill_in(asked, features.values[WORDS])
         return predicted
 
-    def opinions(self, features: Features, _: object) -> list[tuple[list[Logits], None]]:
-        """Until training/fit.py calls `predict_splits`."""
-        return [([*self.run(features).members.values()], None)]
-
     def _add_modality_weights(
         self, predicted: list[Conversation], segments: list[Segment], weights: torch.Tensor
     ) -> None:

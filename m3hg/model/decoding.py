@@ -1,4 +1,4 @@
-"""From logits to triplets, and the choice of the threshold between them."""
+"""From logits to triplets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -6,12 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from m3hg.conversation import EMOTIONS, Conversation, Triplet
-from m3hg.metrics import six_avg_by_threshold
 from m3hg.model.batch import Logits
 from m3hg.model.segments import Segment
-
-THRESHOLDS = np.arange(0.05, 0.81, 0.01).round(2)
-USUAL_THRESHOLD = {True: 0.2, False: 0.5}  # by whether decoding is joint
 
 
 @dataclass
@@ -77,41 +73,6 @@ def decode(
             )
         )
     return replace(blank, utterances=utterances, triplets=triplets, causes_labelled=True)
-
-
-def choose_threshold(
-    gold: Sequence[Conversation], probabilities: Sequence[Probabilities], joint: bool = True
-) -> tuple[float, float]:
-    """The best threshold on `gold`, and its 6 Avg with each corpus counting equally."""
-    corpora: dict[str, tuple[list[Conversation], list[Conversation]]] = {}
-    for conversation, belief in zip(gold, probabilities, strict=True):
-        if conversation.causes_labelled:
-            truth, candidates = corpora.setdefault(conversation.corpus, ([], []))
-            truth.append(conversation)
-            candidates.append(decode(conversation, belief, THRESHOLDS[0], joint))
-    curves = [six_avg_by_threshold(*corpus, THRESHOLDS) for corpus in corpora.values()]
-    curve = np.mean(curves, axis=0) if curves else np.zeros(0)
-    if not curve.any():
-        return USUAL_THRESHOLD[joint], 0.0
-    # A small validation set has spikes by chance; the middle of a plateau carries over better.
-    smooth = np.convolve(np.pad(curve, 4, mode="edge"), np.bartlett(11)[1:-1], mode="valid")
-    best = int(smooth.argmax())
-    return float(THRESHOLDS[best]), float(curve[best])
-
-
-def validation_score(
-    gold: Sequence[Conversation], probabilities: Sequence[Probabilities], joint: bool = True
-) -> float:
-    """6 Avg at the best threshold or, where only emotions are labelled, their accuracy."""
-    if any(conversation.triplets for conversation in gold):
-        return choose_threshold(gold, probabilities, joint)[1]
-    right = [
-        EMOTIONS[int(emotions.argmax())] == utterance.emotion
-        for conversation, belief in zip(gold, probabilities, strict=True)
-        for utterance, emotions in zip(conversation.utterances, belief.emotion, strict=True)
-        if utterance.emotion
-    ]
-    return 100 * float(np.mean(right))
 
 
 def above(conversation: Conversation, threshold: float) -> Conversation:

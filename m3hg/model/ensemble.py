@@ -33,11 +33,6 @@ class Ensemble(nn.Module):
                 self.members.append(WITHOUT_TEXT)
         self.late_fusion = LateFusion(len(self.members))
 
-    @property
-    def blend(self) -> LateFusion:
-        """Until training/fit.py reads `late_fusion`."""
-        return self.late_fusion
-
     def forward(self, inputs: Inputs, turns: Turns) -> tuple[dict[str, Logits], Tensor | None]:
         """Each member's logits, and the network's modality weights.
 
