@@ -98,7 +98,7 @@ def sweep(
 
     _fit_missing([*dict.fromkeys(runs.values())], out, gpus, scheduler, monitor)
 
-    rows = []
+    rows: list[dict[str, Any]] = []
     for (name, seed), run in runs.items():
         result, file = run.kept(out), files[name, seed]
         outputs[file].write(result["predictions"][split])
