@@ -11,7 +11,8 @@ import torch
 from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT, Monitor
 from m3hg.utils.memory import GPU_FULL, gpu_is_full, release_gpu_memory
-from m3hg.utils.workers import Gpu, Gpus
+from m3hg.utils.threads import shorten_spins_late
+from m3hg.utils.workers import Gpu, Gpus, cpu_count
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -20,7 +21,7 @@ Result = TypeVar("Result")
 def choose_devices(gpus: Gpus, monitor: Monitor = SILENT) -> list[str]:
     """The devices asked for. With no request, the first GPU that works, or else the CPU."""
     if gpus == "cpu":
-        return ["cpu"]
+        return [prepared("cpu")]
     if isinstance(gpus, str) or not all(isinstance(gpu, int) for gpu in gpus or ()):
         raise M3hgError(f'gpu={gpus!r}: give GPU numbers, or "cpu".')
     faults = _gpu_faults()
@@ -31,7 +32,7 @@ def choose_devices(gpus: Gpus, monitor: Monitor = SILENT) -> list[str]:
         elif gpus:
             built = "" if torch.backends.cuda.is_built() else " This torch is built without CUDA."
             monitor.notice(f"No GPU was found, so the CPU is used.{built}")
-        return ["cpu"]
+        return [prepared("cpu")]
     for gpu in gpus or ():
         if gpu not in working:
             fault = faults[gpu] if 0 <= gpu < len(faults) else "There is no such GPU."
@@ -45,6 +46,9 @@ def choose_device(gpu: Gpu, monitor: Monitor = SILENT) -> torch.device:
 
 def prepared(device: str) -> str:
     """`device`, with this process set up for it."""
+    if torch.get_num_threads() > cpu_count():  # torch knows nothing of a container's quota
+        torch.set_num_threads(cpu_count())
+    shorten_spins_late(torch.get_num_threads())
     if device != "cpu":
         # cuDNN's attention makes a new plan for each shape, and our batches have hundreds.
         torch.backends.cuda.enable_cudnn_sdp(False)

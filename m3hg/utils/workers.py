@@ -60,7 +60,7 @@ class Workers:
         # Unlike multiprocessing, loky works from scripts with no __main__ guard and notebooks.
         import loky
 
-        threads = {"OMP_NUM_THREADS": str(max(1, loky.cpu_count() // len(self.devices)))}
+        threads = {"OMP_NUM_THREADS": str(max(1, cpu_count() // len(self.devices)))}
         slots: list[Slot] = []
         for device in self.devices:
             executor = loky.ProcessPoolExecutor(
@@ -90,7 +90,10 @@ class Workers:
 
 
 def cpu_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may use, within any container's quota."""
+    import loky
+
+    return loky.cpu_count()
 
 
 @contextmanager
