@@ -79,13 +79,16 @@ def read_predictions(path: str | Path, gold: Sequence[Conversation]) -> list[Con
 def _csv_records(path: Path) -> list[dict[str, Any]]:
     """The emotions and causes in a file from `predict --format csv`, laid out as in its JSON."""
     text = read_text(path)
-    reader = csv.DictReader(io.StringIO(text), delimiter=find_layout(text)[0])
+    reader = csv.DictReader(
+        io.StringIO(text), delimiter=find_layout(text)[0], skipinitialspace=True
+    )
     records: dict[tuple[str, str], dict[str, Any]] = {}
     try:
-        if lacking := [name for name in CSV_COLUMNS if name not in (reader.fieldnames or [])]:
+        reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or []]
+        if lacking := [name for name in CSV_COLUMNS if name not in reader.fieldnames]:
             raise M3hgError(
-                f"{path}: it has no `{lacking[0]}` column. Give a row for each turn, as "
-                "`m3hg predict --format csv` does."
+                f"{path}: its first line names no `{lacking[0]}` column. Give a header, then a row "
+                "for each turn, as `m3hg predict --format csv` does."
             )
         rows = [Row(f"{path}, line {reader.line_num}", values) for values in reader]
     except csv.Error as error:

@@ -31,7 +31,7 @@ def test_files_are_grouped_by_seed_and_named_apart(tmp_path):
     }
 
 
-@pytest.mark.parametrize("separator", [",", ";"])
+@pytest.mark.parametrize("separator", [",", ";", ", "])
 def test_our_csv_scores_as_our_json_does(talk, tmp_path, separator):
     names = [("=1", "one"), ("=1", "two"), ("007", "two")]
     gold = [talk((2, 1, "joy"), (4, 3, "fear"), id=i, corpus=c) for i, c in names]
