@@ -23,6 +23,7 @@ SLOWDOWN = 1.5
 LEAST_PAUSE = 0.15  # seconds
 LEAST_SPEECH = 0.15
 APART_DB = 10.0  # by which a channel is louder while its own speaker talks
+OVER_ECHO_DB = 6.0
 MIXED, LEFT, RIGHT = (0.5, 0.5), (1.0, 0.0), (0.0, 1.0)
 
 
@@ -42,7 +43,8 @@ class Interval(NamedTuple):
         """The parts of this that lie in `others`, which are sorted and apart."""
         first = bisect_right(others, self.start, key=lambda other: other.end)
         stop = bisect_left(others, self.end, key=lambda other: other.start)
-        return [Interval(max(self.start, a), min(self.end, b)) for a, b in others[first:stop]]
+        parts = (Interval(max(self.start, a), min(self.end, b)) for a, b in others[first:stop])
+        return [part for part in parts if part.seconds > 0]
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,14 @@ class Track:
 
     sound: Sound
     speech: list[Interval]
+    other_side: Sound | None = None
+    echo_db: float = 0.0  # sound this far below the other side's is only an echo of it
+
+    def is_echo(self, start: float, end: float) -> bool:
+        if self.other_side is None:
+            return False
+        own, other = (np.sum(s.samples(start, end) ** 2) for s in (self.sound, self.other_side))
+        return bool(own < other * 10 ** (self.echo_db / 10))
 
 
 @contextmanager
@@ -100,18 +110,17 @@ def _decode(recording: Path, file: Path, monitor: Monitor) -> None:
 
 
 def _tracks(file: Path, may_split: bool, monitor: Monitor) -> list[Track]:
-    whole, sides = Sound(file), [Sound(file, LEFT), Sound(file, RIGHT)]
+    whole, left, right = Sound(file), Sound(file, LEFT), Sound(file, RIGHT)
     speaking = _speech_probabilities(whole, monitor)
-    if may_split:
-        left, right = map(_levels, sides)
-        lead = left - right
-        if _one_on_each_side(lead[speaking > STARTS]):
-            # What is much louder on the other side is the other person's echo.
-            return [
-                Track(side, _intervals(_speech_probabilities(side, monitor) * (own > -APART_DB)))
-                for side, own in zip(sides, (lead, -lead), strict=True)
-            ]
-    return [Track(whole, _intervals(speaking))]
+    lead, spoken = _levels(left) - _levels(right), speaking > STARTS
+    if not (may_split and _one_on_each_side(lead[spoken])):
+        return [Track(whole, _intervals(speaking))]
+    tracks = []
+    for side, other, own_lead in ((left, right, lead), (right, left, -lead)):
+        echo_db = float(np.median(own_lead[spoken & (own_lead < -APART_DB)])) + OVER_ECHO_DB
+        speech = _intervals(_speech_probabilities(side, monitor) * (own_lead > echo_db))
+        tracks.append(Track(side, speech, other, echo_db))
+    return tracks
 
 
 def _one_on_each_side(lead: np.ndarray) -> bool:
@@ -172,7 +181,7 @@ def joined(intervals: list[Interval], pause: float) -> list[Interval]:
     result = intervals[:1]
     for interval in intervals[1:]:
         if interval.start - result[-1].end < pause:
-            result[-1] = Interval(result[-1].start, interval.end)
+            result[-1] = Interval(result[-1].start, max(result[-1].end, interval.end))
         else:
             result.append(interval)
     return result

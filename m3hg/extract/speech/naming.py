@@ -8,9 +8,9 @@ import numpy as np
 
 from m3hg.conversation import Conversation, Utterance
 from m3hg.extract.media.jobs import interval
-from m3hg.extract.speech.listening import Interval, Track, UnheardError, listening
-from m3hg.extract.speech.rows import Row, continuing
-from m3hg.extract.speech.speakers import named, tell_apart
+from m3hg.extract.speech.listening import Interval, Track, UnheardError, joined, listening
+from m3hg.extract.speech.rows import Row
+from m3hg.extract.speech.speakers import numbered, tell_apart
 from m3hg.extract.speech.transcribe import INSTALL, check_count, has_speech_extra
 from m3hg.monitor import SILENT, Monitor
 
@@ -46,22 +46,21 @@ def name_speakers(
 
 
 def _name(turns: list[Utterance], tracks: list[Track], count: int | None, monitor: Monitor) -> None:
-    sound = tracks[0].sound
-    cuts = [(turn, Interval(*interval(turn.clip))) for turn in turns if turn.clip]
-    cuts = [(turn, cut) for turn, cut in cuts if cut.start < min(cut.end, sound.seconds)]
-    if not cuts or not any(track.speech for track in tracks):
-        return
+    speech = joined(sorted(part for track in tracks for part in track.speech), 0)
+    heard, phrases = [], []
+    for turn in turns:
+        # Subtitles stay on screen for longer than they are said, and some are only "[music]".
+        if turn.clip and (parts := Interval(*interval(turn.clip)).within(speech)):
+            heard.append(turn)
+            phrases.append(Row("", turn.text, parts[0].start, parts[-1].end))
     if len(tracks) == 1:
-        times = [_spoken_part(cut, tracks[0].speech) for _, cut in cuts]
-        joins = continuing([Row("", turn.text, *cut) for turn, cut in cuts])
-        labels = tell_apart(sound, times, count, joins, monitor)
+        phrases = tell_apart(tracks[0].sound, phrases, count, monitor)
     else:
-        labels = [int(np.argmax([t.sound.samples(*cut).std() for t in tracks])) for _, cut in cuts]
-    for (turn, _), name in zip(cuts, named(labels), strict=True):
-        turn.speaker = name
+        phrases = numbered([row._replace(speaker=_louder_side(row, tracks)) for row in phrases])
+    for turn, phrase in zip(heard, phrases, strict=True):
+        turn.speaker = phrase.speaker
 
 
-def _spoken_part(cut: Interval, speech: list[Interval]) -> Interval:
-    """Subtitles stay on screen for longer than they are said."""
-    parts = cut.within(speech)
-    return Interval(parts[0].start, parts[-1].end) if parts else cut
+def _louder_side(phrase: Row, tracks: list[Track]) -> str:
+    left, right = (np.sum(track.sound.samples(*phrase.interval) ** 2) for track in tracks)
+    return "left" if left > right else "right"

@@ -24,6 +24,7 @@ class Row(NamedTuple):
     text: str
     start: float
     end: float
+    sure: bool = True  # of the speaker
 
     @property
     def interval(self) -> Interval:
@@ -88,17 +89,19 @@ def _short(words: list[Word]) -> Iterator[list[Word]]:
 
 
 def turns(spoken: list[Row]) -> list[Row]:
-    """Join the phrases that one person says in a row."""
+    """Join one person's phrases. A doubtful sentence stays apart, so its name is easy to mend."""
     rows: list[Row] = []
     for phrase in sorted(spoken, key=lambda row: row.start):
         last = rows[-1] if rows else None
         if (
             last
             and last.speaker == phrase.speaker
+            and ((last.sure and phrase.sure) or not _ends(last.text, SENTENCE_ENDS))
             and phrase.start - last.end < TURN_PAUSE
             and phrase.end - last.start <= KEPT_SECONDS
         ):
-            rows[-1] = last._replace(text=last.text + phrase.text, end=max(last.end, phrase.end))
+            text, sure = last.text + phrase.text, last.sure or phrase.sure
+            rows[-1] = Row(last.speaker, text, last.start, max(last.end, phrase.end), sure)
         else:
             rows.append(phrase)
     return rows
@@ -107,8 +110,8 @@ def turns(spoken: list[Row]) -> list[Row]:
 def as_csv(rows: list[Row]) -> bytes:
     table = io.StringIO()
     writer = csv.writer(table)
-    writer.writerow(Row._fields)
-    for speaker, text, start, end in rows:
+    writer.writerow(["speaker", "text", "start", "end"])
+    for speaker, text, start, end, _ in rows:
         # A space keeps a spreadsheet from taking the words for a formula.
         cell = " " * text.strip().startswith(tuple("=+-@")) + text.strip()
         writer.writerow([speaker, cell, f"{start:.2f}", f"{end:.2f}"])

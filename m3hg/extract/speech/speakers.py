@@ -1,77 +1,87 @@
 """Which phrases one person said: Ward's clustering of their voiceprints."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from m3hg.extract.speech.listening import Interval, Sound
+from m3hg.extract.speech.listening import Sound
+from m3hg.extract.speech.rows import Row, continuing
 from m3hg.extract.speech.voice import viterbi
 from m3hg.monitor import SILENT, Monitor
 
 MOST_SPEAKERS = 8  # unless their number is given
 MOST_CLUSTERED = 600  # phrases; the others go to the nearest speaker
 FULL_WEIGHT_SECONDS = 4
-SWITCH_COST = 0.1  # of a new speaker within a sentence, in cosines times seconds
+LEAST_CLUSTERED_SECONDS = 1
+CENTRING = 0.7  # all prints share the room and the line; removing all of it would erase a monologue
+# In cosines times seconds:
+SWITCH_COST = 0.2  # of a new speaker within a sentence
+SURE_MARGIN = 0.15
 
 
 def tell_apart(
-    sound: Sound,
-    phrases: Sequence[Interval],
-    count: int | None = None,
-    continues: Sequence[bool] | None = None,
-    monitor: Monitor = SILENT,
-) -> list[int]:
-    """A number for each phrase's speaker. `continues` marks those that go on with a sentence."""
+    sound: Sound, phrases: list[Row], count: int | None = None, monitor: Monitor = SILENT
+) -> list[Row]:
+    """`phrases` with their speakers. Without a `count`, it is estimated."""
     if count == 1 or len(phrases) < 2:
-        return [0] * len(phrases)
+        return numbered(phrases)
     from m3hg.extract.speech.voiceprints import speaker_encoder
 
     encode, prints = speaker_encoder(), []
-    for done, (start, end) in enumerate(phrases, 1):
-        prints.append(encode(sound.samples(start, end)))
+    for done, phrase in enumerate(phrases, 1):
+        prints.append(encode(sound.samples(*phrase.interval)))
         monitor.progress("Telling speakers apart", done, len(phrases))
-    seconds = np.array([phrase.seconds for phrase in phrases])
-    return cluster(np.array(prints), seconds, count, continues).tolist()
+    seconds = np.array([phrase.interval.seconds for phrase in phrases])
+    labels, sure = cluster(np.array(prints), seconds, np.array(continuing(phrases)), count)
+    guesses = zip(phrases, labels, sure, strict=True)
+    return numbered([row._replace(speaker=str(label), sure=s) for row, label, s in guesses])
+
+
+def numbered(phrases: list[Row]) -> list[Row]:
+    """`phrases` with "Speaker 1" for the first to speak, and so on."""
+    order = list(dict.fromkeys(phrase.speaker for phrase in phrases))
+    return [row._replace(speaker=f"Speaker {order.index(row.speaker) + 1}") for row in phrases]
 
 
 def cluster(
-    prints: np.ndarray,
-    seconds: np.ndarray,
-    count: int | None = None,
-    continues: Sequence[bool] | None = None,
-) -> np.ndarray:
-    """Labels for `prints` [phrases, size]. The longer a phrase, the more its print is trusted."""
-    prints, weights = _unit(prints), seconds.clip(max=FULL_WEIGHT_SECONDS)
-    # Spread over the whole recording, so that those who speak only late are among them.
-    chosen = np.arange(len(prints))[:: -(-len(prints) // MOST_CLUSTERED)]
-    labels = _partition(prints[chosen], weights[chosen], count)
-    centres = _unit((np.eye(labels.max() + 1)[labels].T * weights[chosen]) @ prints[chosen])
+    prints: np.ndarray, seconds: np.ndarray, continues: np.ndarray, count: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each phrase's label, and whether it is sure. A longer phrase's print is trusted more."""
+    plain, weights = _unit(prints), seconds.clip(max=FULL_WEIGHT_SECONDS)
+    centred = _unit(plain - CENTRING * np.average(plain, axis=0, weights=weights))
+    chosen = np.flatnonzero(seconds >= min(LEAST_CLUSTERED_SECONDS, np.median(seconds)))
+    chosen = chosen[:: -(-len(chosen) // MOST_CLUSTERED)]
+    labels = _partition(plain[chosen], centred[chosen], weights[chosen], count)
+    centres = _unit((np.eye(labels.max() + 1)[labels].T * weights[chosen]) @ centred[chosen])
 
-    likeness = prints @ centres.T
-    joins = np.zeros(len(prints)) if continues is None else np.array(continues)
-    costs = SWITCH_COST * joins[1:, None, None] * (1 - np.eye(len(centres)))
-    labels = viterbi(likeness * weights[:, None], costs)
+    likeness = centred @ centres.T
+    scores = likeness * weights[:, None]
+    labels = viterbi(scores, SWITCH_COST * continues[1:, None, None] * (1 - np.eye(len(centres))))
+    own = np.eye(len(centres), dtype=bool)[labels]
+    sure = scores[own] - np.where(own, 0, scores).max(axis=1) > SURE_MARGIN
 
     # Whoever is left of `count` said too little to form a cluster, so gets the oddest phrase.
     for phrase in np.argsort(likeness.max(axis=1)):
         if len(set(labels)) >= (count or 0):
             break
         labels[phrase] = labels.max() + 1
-    return labels
+    return labels, sure
 
 
-def _partition(prints: np.ndarray, weights: np.ndarray, count: int | None) -> np.ndarray:
-    """The clearest clusters, or as many of `count` as are clearer than one voice's moods."""
+def _partition(
+    plain: np.ndarray, centred: np.ndarray, weights: np.ndarray, count: int | None
+) -> np.ndarray:
+    """The clearest clusters, or the most up to `count`, of those that one voice would not give."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
+    best, clearest = np.zeros(len(plain), int), -1.0
+    if len(plain) < 2:
+        return best
     copies = np.maximum(weights.round().astype(int), 1)  # scipy takes no weights
-    tree = linkage(prints.repeat(copies, axis=0), "ward")
-    chance = 0.1 + 0.3 / np.sqrt(len(prints))  # the silhouette that one voice reaches
-    best, clearest = np.zeros(len(prints), int), chance
-    for size in range(2, min(count or MOST_SPEAKERS, len(prints)) + 1):
+    tree = linkage(centred.repeat(copies, axis=0), "ward")
+    one_voice = 0.1 + 0.3 / np.sqrt(len(plain))  # about the silhouette of its own moods
+    for size in range(2, min(count or MOST_SPEAKERS, len(plain)) + 1):
         labels = fcluster(tree, size, "maxclust")[copies.cumsum() - 1] - 1
-        clearness = _silhouette(prints, weights, labels)
-        if clearness > (chance if count else clearest):
+        clearness = _silhouette(centred, weights, labels)
+        if _silhouette(plain, weights, labels) > one_voice and (count or clearness > clearest):
             best, clearest = labels, clearness
     return best
 
@@ -89,9 +99,3 @@ def _silhouette(prints: np.ndarray, weights: np.ndarray, labels: np.ndarray) -> 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-9)
-
-
-def named(labels: Sequence[int]) -> list[str]:
-    """Numbered names, in the order in which they first speak."""
-    numbers = {label: number for number, label in enumerate(dict.fromkeys(labels), 1)}
-    return [f"Speaker {numbers[label]}" for label in labels]

@@ -13,7 +13,7 @@ from m3hg.datasets.reading import existing, plain_errors
 from m3hg.errors import M3hgError
 from m3hg.extract.speech import rows, words
 from m3hg.extract.speech.listening import Track, listening
-from m3hg.extract.speech.speakers import named, tell_apart
+from m3hg.extract.speech.speakers import numbered, tell_apart
 from m3hg.extract.speech.whisper import Whisper, Word
 from m3hg.monitor import SILENT, Monitor
 from m3hg.utils.files import cache_folder, digest, is_stream, write_text
@@ -110,16 +110,16 @@ def _words(
     found: list[list[Word]] = [[] for _ in tracks]
     for done, (side, window) in enumerate(jobs):
         monitor.progress("Transcribing", done, len(jobs))
-        sound = tracks[side].sound
-        file = heard / f"{digest(sound.mix, window)}.json"
+        track = tracks[side]
+        file = heard / f"{digest(track.sound.mix, window)}.json"
         try:
             whisper.language, said = json.loads(file.read_bytes())
         except (OSError, ValueError):
-            said = words.hear(sound, window, whisper)
+            said = words.hear(track.sound, window, whisper)
             with suppress(OSError):
                 heard.mkdir(0o700, parents=True, exist_ok=True)
                 write_text(file, json.dumps([whisper.language, said]))
-        found[side] += map(Word._make, said)
+        found[side] += (w for w in map(Word._make, said) if not track.is_echo(w.start, w.end))
     monitor.progress("Transcribing", len(jobs), len(jobs))
     return found
 
@@ -129,14 +129,9 @@ def _with_speakers(
 ) -> list[rows.Row]:
     sides = [rows.phrases(said, track.speech) for said, track in zip(found, tracks, strict=True)]
     if len(tracks) == 1:
-        [spoken] = sides
-        times = [phrase.interval for phrase in spoken]
-        labels = tell_apart(tracks[0].sound, times, count, rows.continuing(spoken), monitor)
-    else:
-        spoken = sorted(sides[0] + sides[1], key=lambda phrase: phrase.start)
-        right = set(sides[1])
-        labels = [int(phrase in right) for phrase in spoken]
-    return [row._replace(speaker=name) for row, name in zip(spoken, named(labels), strict=True)]
+        return tell_apart(tracks[0].sound, sides[0], count, monitor)
+    both = [row._replace(speaker=str(side)) for side in (0, 1) for row in sides[side]]
+    return numbered(sorted(both, key=lambda row: row.start))
 
 
 def _summary(path: Path, found: int, given: int | None) -> str:
