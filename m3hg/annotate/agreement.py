@@ -7,9 +7,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from m3hg.annotate.labels import Label
+from m3hg.annotate.labels import SKIPPED, Label
 from m3hg.annotate.project import Project, source_of
-from m3hg.errors import M3hgError
+from m3hg.annotate.refusals import Refusal
 
 SUBSTANTIAL = 0.61  # the threshold that the paper takes from Landis and Koch
 
@@ -71,9 +71,10 @@ class Agreement:
 
 def measure_agreement(project: Project, item: str = "emotion") -> Agreement:
     """Measure agreement on the conversations that annotators have finished."""
-    items = ["emotion", "causes", *(voted.name for voted in project.settings.voted_items)]
-    if item not in items:
-        raise M3hgError(f"There is no item {item!r}. Choose from {', '.join(items)}.")
+    if item not in (items := project.settings.voted_names):
+        raise Refusal(
+            f"There is no item {item!r}. Choose from {', '.join(items)}.", f"没有标注项“{item}”。"
+        )
     by_source: dict[str, list[Ratings]] = defaultdict(list)
     assisted = 0
     with project.transaction(writes=False):
@@ -88,8 +89,9 @@ def measure_agreement(project: Project, item: str = "emotion") -> Agreement:
                 for u in conversation.utterances
             ]
     if not by_source:
-        raise M3hgError(
-            f"{project.folder}: no conversation is finished by two annotators yet. Try again later."
+        raise Refusal(
+            "No conversation is finished by two annotators yet, so agreement cannot be measured.",
+            "还没有任何对话由两名标注员完成，暂时无法计算一致性。",
         )
     names = project.annotators()
     sources = {source: _scores(turns, names) for source, turns in by_source.items()}
@@ -127,7 +129,7 @@ def heat_maps(agreement: Agreement, title: str) -> str:
 
 def _answer(label: Label, turn: int, item: str) -> Hashable:
     if item == "emotion":
-        return label.emotion
+        return None if label.emotion == SKIPPED else label.emotion
     if item == "causes":  # as distances, so that "the turn before" is one category
         return frozenset(turn - cause for cause in label.causes) if label.emotional else None
     answer = label.answers.get(item)

@@ -13,14 +13,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from m3hg.annotate.printing import print_agreement, print_export, print_links, print_standings
 from m3hg.errors import M3hgError
-from m3hg.utils.files import write_text
 from m3hg.utils.terminal import Columns, Media, Offset, Terminal, parse_columns
 
 if TYPE_CHECKING:
-    from rich.text import Text
-
-    from m3hg.annotate.agreement import Agreement
     from m3hg.annotate.project import Project
     from m3hg.conversation import Conversation
 
@@ -28,16 +25,17 @@ app = typer.Typer(help="Label your own conversations as a team.", no_args_is_hel
 
 EXTRA = ("fastapi", "markdown_it", "pydantic", "statsmodels", "uvicorn")
 HOST, PORT = "127.0.0.1", 8000
-SOURCES_SHOWN = 15
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
+Source = Annotated[Path, Option("--from", help="A transcript, corpus, recording or folder.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that m3hg did not write.")]
 NOTICES = Terminal()
 
 
 @app.command()
 def init(
     folder: Folder,
-    source: Annotated[Path, Option("--from", help="A transcript, corpus or conversation folder.")],
+    source: Source,
     annotators: Annotated[str, Option(help="Their names, such as ana,bo,chen.")],
     per_conversation: Annotated[
         int | None, Option(help="Annotators for each conversation.", show_default="3")
@@ -52,11 +50,10 @@ def init(
     from m3hg.annotate.creation import create_project
 
     conversations = _read(source, media, columns, offset)
-    names = [name.strip() for name in annotators.replace("，", ",").split(",") if name.strip()]
     create_project(
         folder,
         conversations,
-        names,
+        _names(annotators),
         per_conversation=per_conversation,
         adjudicator=adjudicator,
         monitor=NOTICES,
@@ -64,6 +61,27 @@ def init(
     turns = sum(len(conversation.utterances) for conversation in conversations)
     typer.echo(f"Made {folder}: {len(conversations):,} conversations, {turns:,} turns.")
     typer.echo(f"Review its settings.toml and guidelines.md, then: m3hg annotate serve {folder}")
+
+
+@app.command()
+def add(
+    folder: Folder,
+    source: Source,
+    annotators: Annotated[
+        str | None, Option(help="Who shares them.", show_default="all who are still at work")
+    ] = None,
+    media: Media = None,
+    columns: Columns = None,
+    offset: Offset = 0.0,
+) -> None:
+    """Add conversations to a project, even while it is served."""
+    with _open(folder) as project:
+        from m3hg.annotate.creation import add_conversations
+
+        conversations = _read(source, media, columns, offset)
+        names = None if annotators is None else _names(annotators)
+        added = add_conversations(project, conversations, names, NOTICES)
+    typer.echo(f"Added {added:,} conversations; {len(conversations) - added:,} were there already.")
 
 
 @app.command()
@@ -78,14 +96,15 @@ def serve(
         raise M3hgError(f"--url {url}: give a scheme and host, such as https://label.example.org.")
     with _open(folder) as project:
         from m3hg.annotate import server
+        from m3hg.datasets import read
 
         with server.listen(host, port) as listener:
             url = url or server.url_of(host, listener.getsockname()[1])
-            _print_links(project, url)
+            print_links(project, url)
             NOTICES.notice("Give each person their own link. Stop the server with Ctrl+C.")
             if host not in (HOST, "localhost", "::1") and not url.startswith("https:"):
                 NOTICES.notice("Links and clips travel unencrypted: use a network that you trust.")
-            server.serve(project, listener, url)
+            server.serve(project, listener, url, lambda path, to: read(path, monitor=to))
 
 
 @app.command()
@@ -98,7 +117,7 @@ def links(
     with _open(folder) as project:
         if renew is not None:
             project.renew_secret(renew)
-        _print_links(project, url)
+        print_links(project, url)
 
 
 @app.command()
@@ -126,13 +145,10 @@ def qualify(
             project.set_option("pass_mark", pass_mark)
         if retry is not None:
             allow_retry(project, retry)
-        rows: list[list[str | Text]] = []
-        for name in project.annotators():
-            if (standing := standing_of(project, name)) is None:
-                raise M3hgError(f"{folder} has no qualifying round. Set one with --from FILE.")
-            scores = (standing.emotion_accuracy, standing.cause_f1, standing.pass_mark)
-            rows.append([name, standing.state, *("–" if s is None else f"{s:.1f}" for s in scores)])
-    _print_table(["Annotator", "Round", "Emotion accuracy", "Cause F1", "Pass mark"], rows)
+        standings = {n: s for n in project.annotators() if (s := standing_of(project, n))}
+    if not standings:
+        raise M3hgError(f"{folder} has no qualifying round. Set one with --from FILE.")
+    print_standings(standings)
 
 
 @app.command()
@@ -168,21 +184,23 @@ def agreement(
         Path | None, Option(help="The page of heat maps.", show_default="DIR/agreement.html")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print every figure as JSON.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Show Cohen's and Fleiss's kappa, overall and by source."""
     with _open(folder) as project:
         from m3hg.annotate.agreement import heat_maps, measure_agreement
 
+        page = project.output(out or folder / "agreement.html", overwrite)
+        page.check()
         measured = measure_agreement(project, item)
-    out = out or folder / "agreement.html"
-    write_text(out, heat_maps(measured, project.folder.name))
+        page.write(heat_maps(measured, project.folder.name))
     if as_json:
         typer.echo(json.dumps(asdict(measured), ensure_ascii=False, indent=2))
     else:
-        _print_agreement(measured)
+        print_agreement(measured)
     if count := measured.assisted_labels:
         NOTICES.notice(f"{count:,} labels were made with a suggestion on show: kappa is inflated.")
-    NOTICES.notice(f"The heat maps of all sources are in {out}.")
+    NOTICES.notice(f"The heat maps of all sources are in {page.path}.")
 
 
 @app.command("send-back")
@@ -196,8 +214,10 @@ def send_back(
     with _open(folder) as project:
         from m3hg.annotate import team
 
-        count = team.send_back(project, source, note, annotator)
-    typer.echo(f"Reopened {count:,} finished assignments. Their labels are kept.")
+        reopened, noted = team.send_back(project, source, note, annotator)
+    typer.echo(f"Reopened {reopened:,} finished assignments. Their labels are kept.")
+    if noted:
+        typer.echo(f"Put the note on {noted:,} unfinished ones.")
 
 
 @app.command()
@@ -222,17 +242,15 @@ def export(
     out: Annotated[
         Path | None, Option(help="The folder to write in.", show_default="DIR/export")
     ] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write the decided labels in our format, MECAD's and SemEval's."""
     with _open(folder) as project:
         from m3hg.annotate.export import export_project
 
-        written = export_project(project, out or folder / "export", NOTICES)
-    typer.echo("\n".join(map(str, written)))
-    NOTICES.notice(
-        f"To train on it: m3hg extract --dataset {written[0].parent}\n"
-        "Add --text-encoder en (or zh) for a warm start, which a small corpus needs."
-    )
+        print_export(
+            export_project(project, out or folder / "export", overwrite=overwrite), NOTICES
+        )
 
 
 def _require_extra() -> None:
@@ -241,6 +259,10 @@ def _require_extra() -> None:
             f"The annotation tool needs {', '.join(missing)}. "
             f'Run: {sys.executable} -m pip install "m3hg[annotate]"'
         )
+
+
+def _names(listed: str) -> list[str]:
+    return [name.strip() for name in listed.replace("，", ",").split(",") if name.strip()]
 
 
 def _open(folder: Path) -> Project:
@@ -256,40 +278,3 @@ def _read(
     from m3hg.datasets import read
 
     return read(path, media=media, columns=parse_columns(columns), offset=offset, monitor=NOTICES)
-
-
-def _print_links(project: Project, url: str) -> None:
-    from rich.cells import cell_len, set_cell_size
-
-    people = project.people()
-    width = max(cell_len(person.name) for person in people)
-    lines = [f"{set_cell_size(person.name, width)}  {person.link(url)}" for person in people]
-    typer.echo("\n".join(lines))
-
-
-def _print_agreement(measured: Agreement) -> None:
-    from rich.text import Text
-
-    fleiss, cohen = measured.overall.fleiss, measured.overall.cohen
-    typer.echo(f"Fleiss's kappa on {measured.item}: {fleiss} over {fleiss.turns:,} turns\n")
-    rows: list[list[str | Text]] = []
-    for name, pairs in cohen.items():
-        cells = {other: Text(f" {k} ", f"black on {k.colour}") for other, k in pairs.items()}
-        rows.append([name, *(cells.get(other, "") for other in cohen)])
-    _print_table(["Cohen's kappa", *cohen], rows)
-    rows = [
-        [source, str(s.fleiss.turns), f"{s.fleiss}{' weak' * s.fleiss.weak}", s.weakest_pair]
-        for source, s in list(measured.sources.items())[:SOURCES_SHOWN]
-    ]
-    _print_table(["Weakest sources", "Turns", "Fleiss's kappa", "Weakest pair"], rows)
-
-
-def _print_table(header: list[str], rows: list[list[str | Text]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    table = Table(*header, box=box.ROUNDED)
-    for row in rows:
-        table.add_row(*row)
-    Console(markup=False, emoji=False).print(table)

@@ -1,40 +1,26 @@
-"""All that one person may see and do. The server adds only HTTP."""
+"""The labelling that one person may see and do. The server adds only HTTP."""
 
 from __future__ import annotations
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
-from markdown_it import MarkdownIt
-
+from m3hg.annotate.clips import clip_view
+from m3hg.annotate.flags import Proposal, own_flags, raise_flag
 from m3hg.annotate.labels import Label
-from m3hg.annotate.project import GUIDELINES, Person, Project
-from m3hg.annotate.qualifying import round_numbers, standing_of
+from m3hg.annotate.outcomes import Outcome, outcome_of
+from m3hg.annotate.project import Person, Project
+from m3hg.annotate.qualifying import standing_of
+from m3hg.annotate.refusals import Conflict, NotYours, Refusal
+from m3hg.annotate.rewording import edition_of, up_to_date
 from m3hg.annotate.settings import EMOTION_KEYS
-from m3hg.annotate.suggestions import shown_suggestions
-from m3hg.annotate.voting import outcome_of
+from m3hg.annotate.suggestions import seen_turns, show_suggestions
 from m3hg.conversation import Clip
-from m3hg.datasets.media.files import is_media
-from m3hg.errors import M3hgError
-from m3hg.utils.files import digest, write_text
+from m3hg.utils.files import digest
 
 Json = dict[str, Any]
 
-
-class NotYours(M3hgError):
-    """The thing asked for does not exist, or is not this person's. They are not told which."""
-
-    def __init__(self) -> None:
-        super().__init__("This is not part of your work.")
-
-
-class Conflict(M3hgError):
-    """The page is behind what is saved. `details` let it catch up."""
-
-    def __init__(self, message: str, **details: object) -> None:
-        super().__init__(message)
-        self.details = details
+REACH = 30  # seconds around a turn in which an annotator may listen for its right times
 
 
 class Desk:
@@ -54,169 +40,176 @@ class Desk:
             "adjudicates": self.adjudicates,
             "standing": self.standing and asdict(self.standing),
             "conversations": [card for card in cards if card["total"]],
-            "team": self._team() if self.adjudicates else [],
         }
 
     def conversation(self, number: int) -> Json:
-        """A conversation with this person's own labels, and what is offered to them."""
-        self._check_access(number)
-        conversation, settings = self.project.conversation(number), self.project.settings
-        outcome = outcome_of(self.project, number) if self.adjudicates else None
-        suggestions = self._suggestions(number)
-        saved = self._saved(number)
-        turns = []
-        for u in conversation.utterances:
-            revision, label = saved.get(u.turn, (0, Label()))
-            turn = {"speaker": u.speaker, "text": u.text, "label": label, "revision": revision}
-            turn |= {"clip": _clip_view(u.clip), "suggestion": suggestions.get(u.turn)}
-            if outcome and outcome.verdicts:
-                verdict = outcome.verdicts[u.turn]
-                turn["votes"] = [(name, labels[u.turn]) for name, labels in outcome.votes.items()]
-                turn["split"] = verdict.split
-                if not verdict.split:
-                    turn |= {"label": verdict.label, "locked": True}
-                elif not revision:  # start from what the majority did agree on
-                    turn["label"] = verdict.label
-            turns.append(turn)
-        return self._card(number) | {
-            "turns": turns,
-            "settings": settings.model_dump() | {"emotion_keys": EMOTION_KEYS},
-        }
+        """A conversation with this person's own labels and flags, and what is offered to them."""
+        project = self.project
+        with project.transaction():
+            self._check_access(number)
+            hidden = self.adjudicates or self.qualifying
+            suggestions = {} if hidden else show_suggestions(project, number, self.name)
+            seen, saved = seen_turns(project, number, self.name), self._saved(number)
+            flags, outcome = own_flags(project, number, self.name), self._outcome(number)
+            turns = []
+            for u in project.conversation(number).utterances:
+                turn = {"speaker": u.speaker, "text": u.text, "clip": clip_view(u.clip)}
+                turn |= {"label": Label(), "revision": 0} | saved.get(u.turn, {})
+                turn |= {"suggestion": suggestions.get(u.turn), "seen": u.turn in seen}
+                turn["flag"] = flags.get(u.turn)
+                if outcome:
+                    turn |= vars(outcome.verdicts[u.turn])
+                    turn["votes"] = [(name, cast[u.turn]) for name, cast in outcome.votes.items()]
+                turns.append(turn)
+            return self._card(number) | {
+                "owner": digest(project.option("id"), self.name),
+                "edition": edition_of(project, number),
+                "turns": turns,
+                "settings": project.settings.model_dump() | {"emotion_keys": EMOTION_KEYS},
+            }
 
-    def media(self, number: int, turn: int) -> Path:
-        """A turn's media file. No request ever names a path."""
-        self._check_access(number, turn)
-        clip = self.project.conversation(number).utterances[turn - 1].clip
-        # A transcript can name any file as a clip, or a link to one.
-        if not (clip and Path(clip.path).is_file() and is_media(Path(clip.path).resolve())):
+    def clip(
+        self, number: int, turn: int, start: float | None = None, end: float | None = None
+    ) -> Clip:
+        """A turn's media, or other seconds of the same file. No request ever names a path."""
+        self._check_access(number, turn, to_listen=True)
+        if not (own := self.project.conversation(number).utterances[turn - 1].clip):
             raise NotYours
-        return Path(clip.path)
+        clip = Clip(
+            own.path, own.start if start is None else start, own.end if end is None else end
+        )
+        early, late = (own.start or 0) - (clip.start or 0), own.end and (clip.end or 0) - own.end
+        if max(early, late or 0) > REACH and not self.adjudicates:
+            raise Refusal(
+                f"You can listen up to {REACH} s from the turn. You can still propose these times.",
+                f"只能试听该句前后 {REACH} 秒内的内容，但仍可提交这些时间。",
+            )
+        return clip
 
-    def save(self, number: int, turn: int, label: Label, revision: int) -> int:
+    def save(
+        self, number: int, turn: int, label: Label, revision: int, edition: int | None = None
+    ) -> int:
         """Put `label` in place of the given revision, durably, and return the new revision."""
         project = self.project
         with project.transaction():
             self._check_access(number, turn)
-            current, saved = self._saved(number, turn).get(turn, (0, Label()))
-            if current and label == saved:  # sent again because our answer was lost
-                return current
-            if revision != current:
-                raise Conflict("This turn was changed in another tab.", turn=turn)
+            if edition is not None:
+                label = up_to_date(project, number, label, edition)
+            saved = self._saved(number, turn).get(turn, {"label": Label(), "revision": 0})
+            if saved["revision"] and label == saved["label"]:  # sent again: our answer was lost
+                return saved["revision"]
+            outcome = self._outcome(number)
+            if self._is_finished(number, outcome):
+                raise Conflict(
+                    "The conversation was finished in another tab.", "对话已在另一个标签页中完成。"
+                )
+            if revision != saved["revision"]:
+                raise Conflict(
+                    "It was changed elsewhere first; that version is shown.",
+                    "已先在别处修改，现显示该版本。",
+                )
             texts = [utterance.text for utterance in project.conversation(number).utterances]
-            label.check(texts, project.settings, saved)
-            assisted = turn in self._suggestions(number)
-            project.sql(
-                "INSERT INTO labels VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET body = "
-                "excluded.body, revision = excluded.revision, assisted = assisted OR ?",
-                *(number, self.name, turn, label.model_dump_json(), current + 1),
-                *(assisted, assisted),
+            votes = [cast[turn] for cast in outcome.votes.values()] if outcome else []
+            label.check(texts, project.settings, [saved["label"], *votes])
+            project.insert(
+                "labels",
+                conversation=number,
+                person=self.name,
+                turn=turn,
+                body=label.model_dump_json(),
+                revision=revision + 1,
+                assisted=turn in seen_turns(project, number, self.name),
             )
-            self._set_finished(number, False)
-        return current + 1
+            self.reopen(number)  # the adjudicator's, where a vote has split since they finished
+        return revision + 1
 
-    def finish(self, number: int) -> int | None:
-        """Hand a conversation in, so that its labels count. Return the next one to do."""
+    def flag(self, number: int, turn: int, proposal: Proposal) -> None:
+        """Tell the lead that something is wrong with a turn."""
+        self._check_access(number, turn)
+        raise_flag(self.project, number, turn, self.name, proposal)
+
+    def finish(self, number: int, note: str | None = None) -> int | None:
+        """Hand a conversation in, having read `note`, so that it counts. Return the next to do."""
         with self.project.transaction():
             self._check_access(number)
-            to_label = self._turns_to_label(number)
-            if missing := sorted(set(to_label) - self._complete_turns(number)):
-                raise Conflict(f"Turn {missing[0]} is not fully labelled.", turn=missing[0])
-            self._set_finished(number, True)
+            if self.project.note(number, self.name) not in (None, note):
+                raise Conflict(
+                    "Not finished: read the new note above the conversation first.",
+                    "尚未完成：请先阅读对话上方的新留言。",
+                )
+            for turn, items in self._missing(number, self._outcome(number)).items():
+                if items:
+                    raise Conflict(
+                        f"Turn {turn} still needs: {', '.join(items)}.",
+                        f"第 {turn} 句还缺少：{'、'.join(items)}。",
+                        turn=turn,
+                        items=items,
+                    )
+            self.project.set_finished(number, self.name, True, None)
         numbers = sorted(self._numbers(), key=lambda other: other <= number)
         cards = map(self._card, numbers)
         return next((c["number"] for c in cards if c["total"] and not c["finished"]), None)
 
-    def guidelines(self) -> Json:
-        """The guidelines, as Markdown and as HTML in which any markup of theirs is only text."""
-        path = self.project.folder / GUIDELINES
-        text = path.read_text("utf-8-sig", errors="replace") if path.exists() else ""
-        html = MarkdownIt("js-default").render(text)
-        return {"text": text, "html": html, "version": digest(text), "editable": self.adjudicates}
-
-    def save_guidelines(self, text: str, version: str) -> Json:
-        """Replace the given version of the guidelines. Only the adjudicator may."""
-        if not self.adjudicates:
-            raise NotYours
+    def reopen(self, number: int) -> None:
+        """Take a conversation back to change it. Until it is finished again, it does not count."""
         with self.project.transaction():
-            if self.guidelines()["version"] not in (version, digest(text)):
-                raise Conflict("The guidelines were changed elsewhere.")
-            write_text(self.project.folder / GUIDELINES, text)
-        return self.guidelines()
+            self._check_access(number)
+            if self.project.has_finished(number, self.name):
+                self.project.set_finished(number, self.name, False, None)
 
     def _numbers(self) -> list[int]:
-        if self.standing and self.qualifying:
-            return round_numbers(self.project) if self.standing.state == "open" else []
-        return self.project.column(
-            "SELECT number FROM conversations JOIN assignments ON conversation = number "
-            "WHERE person = ? AND NOT qualifying ORDER BY number",
-            self.name,
-        )
+        if self.standing and self.standing.state == "failed":
+            return []
+        return self.project.assigned(self.name, qualifying=self.qualifying)
 
-    def _check_access(self, number: int, turn: int = 1) -> None:
-        if (
-            number not in self._numbers()
-            or not 1 <= turn <= len(self.project.conversation(number).utterances)
-            or (self.adjudicates and not all(self.project.panel(number).values()))
-        ):
+    def _check_access(self, number: int, turn: int = 1, *, to_listen: bool = False) -> None:
+        project = self.project
+        if self.adjudicates and to_listen:  # to judge a flag, at any stage
+            allowed = number in project.column("SELECT number FROM conversations")
+        else:
+            allowed = number in self._numbers()
+            allowed = allowed and (not self.adjudicates or all(project.panel(number).values()))
+        if not allowed or not 1 <= turn <= len(project.conversation(number).utterances):
             raise NotYours
 
+    def _outcome(self, number: int) -> Outcome | None:
+        return outcome_of(self.project, number) if self.adjudicates else None
+
+    def _is_finished(self, number: int, outcome: Outcome | None) -> bool:
+        return outcome.adjudicated if outcome else self.project.has_finished(number, self.name)
+
     def _card(self, number: int) -> Json:
-        conversation = self.project.conversation(number)
-        [(finished, note)] = self.project.sql(
-            "SELECT finished, note FROM assignments WHERE conversation = ? AND person = ?",
-            *(number, self.name),
-        )
-        to_label = self._turns_to_label(number)
-        done = len(self._complete_turns(number).intersection(to_label))
+        conversation, outcome = self.project.conversation(number), self._outcome(number)
+        missing = self._missing(number, outcome)
         return {
             "number": number,
             "id": str(conversation.id),
             "opening": "".join(u.text[:120] for u in conversation.utterances[:1]),
-            "done": done,
-            "total": len(to_label),
-            # New votes can split a turn after the adjudicator has finished.
-            "finished": bool(finished) and (done == len(to_label) or not self.adjudicates),
-            "note": note,
+            "done": sum(not items for items in missing.values()),
+            "total": len(missing),
+            "finished": self._is_finished(number, outcome),
+            "note": self.project.note(number, self.name),
         }
 
-    def _team(self) -> list[Json]:
-        rows = self.project.sql(
-            "SELECT person, SUM(finished), COUNT(*) FROM assignments JOIN conversations "
-            "ON conversation = number WHERE NOT qualifying AND person != ? GROUP BY person",
-            self.name,
-        )
-        return [{"name": name, "done": done, "total": total} for name, done, total in rows]
-
-    def _turns_to_label(self, number: int) -> list[int]:
-        if self.adjudicates:
-            return outcome_of(self.project, number).split_turns
-        return [utterance.turn for utterance in self.project.conversation(number).utterances]
-
-    def _complete_turns(self, number: int) -> set[int]:
+    def _missing(self, number: int, outcome: Outcome | None) -> dict[int, list[str]]:
+        """What each turn that is this person's to label still needs."""
+        settings, count = self.project.settings, len(self.project.conversation(number).utterances)
+        turns = outcome.split_turns if outcome else range(1, count + 1)
+        if self._is_finished(number, outcome):  # even if an item was added since
+            return {turn: [] for turn in turns}
+        if outcome:
+            return {turn: outcome.verdicts[turn].pending for turn in turns}
         labels = self.project.labels(number, self.name)
-        return {turn for turn, label in labels.items() if label.is_complete(self.project.settings)}
+        return {turn: labels.get(turn, Label()).missing(settings) for turn in turns}
 
-    def _suggestions(self, number: int) -> dict[int, Label]:
-        hidden = self.adjudicates or self.qualifying
-        return {} if hidden else shown_suggestions(self.project, number)
-
-    def _saved(self, number: int, turn: int | None = None) -> dict[int, tuple[int, Label]]:
-        """Revision and label of one turn, or of all."""
+    def _saved(self, number: int, turn: int | None = None) -> dict[int, Json]:
+        """The stored label of one turn, or of all."""
         rows = self.project.sql(
-            "SELECT turn, revision, body FROM labels "
+            "SELECT turn, body, revision, assisted FROM labels "
             "WHERE conversation = ? AND person = ? AND turn = COALESCE(?, turn)",
             *(number, self.name, turn),
         )
-        return {turn: (revision, Label.model_validate_json(body)) for turn, revision, body in rows}
-
-    def _set_finished(self, number: int, finished: bool) -> None:
-        self.project.sql(
-            "UPDATE assignments SET finished = ?, note = IIF(?, NULL, note) "
-            "WHERE conversation = ? AND person = ?",
-            *(finished, finished, number, self.name),
-        )
-
-
-def _clip_view(clip: Clip | None) -> Json | None:
-    # `file` lets the page keep a recording loaded from turn to turn, without learning its path.
-    return {"file": digest(clip.path), "start": clip.start, "end": clip.end} if clip else None
+        return {
+            turn: {"label": Label.model_validate_json(body), "revision": revision, "assisted": mark}
+            for turn, body, revision, mark in rows
+        }

@@ -5,177 +5,115 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from m3hg.annotate.project import Project, relative_path
-from m3hg.annotate.voting import Outcome, outcome_of
-from m3hg.conversation import SPLITS, Conversation, Span, Triplet, Utterance
-from m3hg.datasets.corpora.pairs import PAIRS
-from m3hg.errors import M3hgError
-from m3hg.monitor import SILENT, Monitor
-from m3hg.utils.files import write_text
+from m3hg.annotate.flags import open_flags
+from m3hg.annotate.labels import SKIPPED
+from m3hg.annotate.layouts import LAYOUTS, Decided, Json
+from m3hg.annotate.outcomes import Outcome, outcome_of
+from m3hg.annotate.project import Project
+from m3hg.annotate.refusals import Refusal
+from m3hg.conversation import Conversation, Span, Triplet
+from m3hg.utils.outputs import Output
 
-CORPUS_FILES = ("transcript.json", "mecad.json", "semeval.json")
 REPORT = "unresolved.json"
-MECAD_EMOTIONS = {"joy": "Happy", "sadness": "Sad"}
-
-Json = dict[str, Any]
 
 
-@dataclass
-class _Decided:
-    """A conversation with its final labels, and for each turn the further items in MECAD's way."""
+@dataclass(frozen=True)
+class Export:
+    """The files written, and what is in them and what is not."""
 
-    conversation: Conversation
-    items: dict[int, Json]
+    files: list[Path]
+    exported: int
+    for_annotators: int
+    for_adjudicator: int
+    skipped_turns: int
+    open_flags: int
 
 
-def export_project(project: Project, out: str | Path, monitor: Monitor = SILENT) -> list[Path]:
-    """Write the corpus in three formats and the report of what is left out. Return the files.
+def export_project(project: Project, out: str | Path, *, overwrite: bool = False) -> Export:
+    """Write the corpus in three formats, and the report of what is left out.
 
     A conversation goes out whole or not at all: an undecided turn would train as neutral.
+    With nothing decided, an earlier export's corpus is removed, as its labels no longer stand.
     """
     out = Path(out)
-    files = [out / name for name in CORPUS_FILES]
-    if not (out / REPORT).exists() and (taken := [file for file in files if file.exists()]):
-        raise M3hgError(f"{taken[0]} is not from an earlier export. Choose another --out.")
+    template = project.output(out, overwrite)
+    *corpus, report = (replace(template, path=out / name) for name in (*LAYOUTS, REPORT))
+    for output in (*corpus, report):
+        output.check()
 
-    decided, unresolved = [], []
+    decided, unresolved, skipped = [], [], 0
     with project.transaction(writes=False):
         for number in project.numbers():
             outcome = outcome_of(project, number)
-            if outcome.resolved:
-                decided.append(_decide(project, number, outcome))
-            else:
+            if not outcome.resolved:
                 unresolved.append(_unresolved(project.conversation(number), outcome))
+                continue
+            one = _decide(project, number, outcome)
+            skipped += len(outcome.verdicts) - len(one.items)
+            decided += [one] if one.items else []
 
-    _write(out / REPORT, unresolved)
+    _write(report, unresolved)
+    for output, layout in zip(corpus, LAYOUTS.values(), strict=True):
+        if decided:
+            _write(output, layout(decided, out.resolve()))
+        else:
+            output.path.unlink(missing_ok=True)
     waiting = sum(bool(record["waiting_for"]) for record in unresolved)
-    reasons = (
-        f"{waiting:,} wait for annotators and {len(unresolved) - waiting:,} for the adjudicator. "
-        f"{out / REPORT} lists them."
-    )
+    split = len(unresolved) - waiting
     if not decided:
-        raise M3hgError(f"No conversation is decided yet, so none is exported: {reasons}")
-    for file, layout in zip(files, (_transcript, _mecad, _semeval), strict=True):
-        _write(file, layout(decided, out.resolve()))
-
-    monitor.notice(
-        f"Exported {len(decided):,} of {len(decided) + len(unresolved):,} conversations."
-    )
-    if unresolved:
-        monitor.notice(f"The rest are left out: {reasons}")
-    return [*files, out / REPORT]
+        raise Refusal(
+            f"No conversation is decided yet, so none is exported: {waiting:,} wait for "
+            f"annotators and {split:,} for the adjudicator. {REPORT} lists them.",
+            f"还没有已确定的对话，因此没有导出：{waiting} 段等待标注员，{split} 段等待裁定。",
+        )
+    files = [output.path for output in (*corpus, report)]
+    return Export(files, len(decided), waiting, split, skipped, len(open_flags(project)))
 
 
-def _decide(project: Project, number: int, outcome: Outcome) -> _Decided:
-    source = project.conversation(number)
-    assisted = set(project.assisted_turns(number))
-    ratings = [item.name for item in project.settings.items if item.kind == "rating"]
-    decided = _Decided(replace(source, utterances=[], triplets=[], causes_labelled=True), {})
-    for utterance in source.utterances:
-        turn, verdict = utterance.turn, outcome.verdicts[utterance.turn]
-        label = verdict.label
-        decided.conversation.utterances.append(replace(utterance, emotion=label.emotion))
-        for cause, words in sorted(label.causes.items()):
-            span = Span(*words, source.utterances[cause - 1].text[slice(*words)]) if words else None
-            decided.conversation.triplets.append(
-                Triplet(turn, cause, str(label.emotion), span=span)
+def _decide(project: Project, number: int, outcome: Outcome) -> Decided:
+    """Turns that the adjudicator skipped are left out, and the rest are numbered afresh."""
+    source, assisted = project.conversation(number), set(project.assisted_turns(number))
+    kept = [turn for turn, verdict in outcome.verdicts.items() if verdict.label.emotion != SKIPPED]
+    renumbered = {turn: new for new, turn in enumerate(kept, 1)}
+    conversation = replace(source, utterances=[], triplets=[], causes_labelled=True)
+    decided = Decided(conversation, {})
+    for turn, new in renumbered.items():
+        label, utterance = outcome.verdicts[turn].label, source.utterances[turn - 1]
+        conversation.utterances.append(replace(utterance, turn=new, emotion=label.emotion))
+        for cause in sorted(label.causes.keys() & renumbered.keys()):
+            words, text = label.causes[cause], source.utterances[cause - 1].text
+            span = Span(*words, text[slice(*words)]) if words else None
+            conversation.triplets.append(
+                Triplet(new, renumbered[cause], str(label.emotion), span=span)
             )
-
-        voters = {name: labels[turn] for name, labels in outcome.votes.items()}
-        if verdict.adjudicated:
-            voters[project.adjudicator()] = label
-        items: Json = dict(label.answers)
-        for name in ratings:
-            if any(name in vote.answers for vote in voters.values()):
-                items[name] = [vote.answers.get(name) for vote in voters.values()]
-        flags = {"adjudicated": verdict.adjudicated, "model_assisted": turn in assisted}
-        items |= {"annotator_name": list(voters)} | {flag: True for flag in flags if flags[flag]}
-        decided.items[turn] = items
+        decided.items[new] = _items(project, outcome, turn, turn in assisted)
     return decided
 
 
+def _items(project: Project, outcome: Outcome, turn: int, assisted: bool) -> Json:
+    verdict = outcome.verdicts[turn]
+    voters = {name: labels[turn] for name, labels in outcome.votes.items()}
+    if verdict.split:
+        voters[project.adjudicator()] = verdict.label
+    items: Json = dict(verdict.label.answers)
+    for name in (item.name for item in project.settings.items if item.kind == "rating"):
+        if any(name in vote.answers for vote in voters.values()):
+            items[name] = [vote.answers.get(name) for vote in voters.values()]
+    marks = {"adjudicated": verdict.split, "model_assisted": assisted}
+    return items | {"annotator_name": list(voters)} | {mark: True for mark in marks if marks[mark]}
+
+
 def _unresolved(conversation: Conversation, outcome: Outcome) -> Json:
+    verdicts = outcome.verdicts
+    pending = {turn: verdicts[turn].pending for turn in verdicts if verdicts[turn].pending}
+    unfinished = {turn: verdicts[turn].split for turn in outcome.split_turns}
     split = [
-        {"turn": turn, "no_majority_on": verdict.split}
-        for turn, verdict in outcome.verdicts.items()
-        if not verdict.resolved
+        {"turn": turn, "no_majority_on": list(dict.fromkeys(i.partition(":")[0] for i in items))}
+        for turn, items in (pending or unfinished).items()
     ]
     return {"id": conversation.id, "waiting_for": outcome.waiting_for, "split_turns": split}
 
 
-def _transcript(decided: list[_Decided], out: Path) -> list[Json]:
-    """Our own layout, the only one with room for spans, media, series and splits together."""
-    records = []
-    for one in decided:
-        conversation, record = one.conversation, one.conversation.to_dict()
-        for utterance, turn in zip(conversation.utterances, record["utterances"], strict=True):
-            del turn["emotion_probability"]
-            turn |= _media(utterance, "clip", out) | {"annotation": one.items[utterance.turn]}
-        split = conversation.split if conversation.split in SPLITS else None
-        records.append(
-            {"id": conversation.id, "series": conversation.series, "split": split} | record
-        )
-    return records
-
-
-def _mecad(decided: list[_Decided], out: Path) -> Json:
-    document: Json = {}
-    for one in decided:
-        conversation, turns = one.conversation, []
-        for u in conversation.utterances:
-            name, emotion = u.name or f"{conversation.id}_{u.turn}", str(u.emotion)
-            turn: Json = {"turn": u.turn, "speaker": u.speaker, "utterance": u.text}
-            turn |= {
-                "emotion": MECAD_EMOTIONS.get(emotion, emotion.title()),
-                "utterance_name": name,
-            }
-            turns.append(turn | _media(u, "video", out) | one.items[u.turn])
-        for triplet in conversation.triplets:
-            turn = turns[triplet.emotion_turn - 1]
-            turn.setdefault("expanded emotion cause evidence", []).append(triplet.cause_turn)
-        document[str(conversation.id)] = [turns]
-    return document
-
-
-def _semeval(decided: list[_Decided], _: Path) -> list[Json]:
-    """A cause quotes its words, as in subtask 1, or else is only its turn, as in subtask 2."""
-    paths = {Path(u.clip.path) for one in decided for u in one.conversation.utterances if u.clip}
-    names_are_unique = len({path.stem for path in paths}) == len(paths)
-
-    def turn(u: Utterance) -> Json:
-        record: Json = {"utterance_ID": u.turn, "text": u.text, "speaker": u.speaker}
-        if u.clip and u.clip.start is not None:
-            record["video_source"] = [Path(u.clip.path).stem, u.clip.start, u.clip.end]
-        elif u.clip and names_are_unique:
-            record["video_name"] = Path(u.clip.path).name
-        return record | {"emotion": u.emotion}
-
-    def pair(t: Triplet) -> list[str]:
-        words = f"_{t.span.text}" if t.span else ""
-        return [f"{t.emotion_turn}_{t.emotion}", f"{t.cause_turn}{words}"]
-
-    return [
-        {
-            "conversation_ID": one.conversation.id,
-            "conversation": [turn(u) for u in one.conversation.utterances],
-            PAIRS: [pair(t) for t in one.conversation.triplets],
-        }
-        for one in decided
-    ]
-
-
-def _media(utterance: Utterance, key: str, out: Path) -> Json:
-    """A turn's file, relative to the export, and its seconds: in the recording, if it is cut."""
-    clip = utterance.clip
-    key, timed = ("recording", clip) if clip and clip.start is not None else (key, utterance)
-    fields = {key: clip and relative_path(clip.path, out), "start": timed.start, "end": timed.end}
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def _write(path: Path, document: object) -> None:
-    try:
-        write_text(path, json.dumps(document, ensure_ascii=False, indent=1) + "\n")
-    except OSError as error:
-        raise M3hgError(f"Cannot write {path} ({error.strerror}). Choose another --out.") from error
+def _write(output: Output, document: object) -> None:
+    output.write(json.dumps(document, ensure_ascii=False, indent=1) + "\n")

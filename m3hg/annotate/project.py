@@ -5,48 +5,26 @@ from __future__ import annotations
 import json
 import os
 import secrets
-import sqlite3
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from m3hg.annotate.database import Database
 from m3hg.annotate.labels import Label
+from m3hg.annotate.refusals import Refusal
+from m3hg.annotate.schema import upgrade
 from m3hg.annotate.settings import read_settings
-from m3hg.conversation import Clip, Conversation, Utterance
+from m3hg.conversation import Clip, Conversation, Utterance, media_files
 from m3hg.errors import M3hgError
+from m3hg.utils.outputs import Output
 
-FORMAT_VERSION = 1
 DATABASE, SETTINGS, GUIDELINES = "project.db", "settings.toml", "guidelines.md"
-
-SCHEMA = f"""
-PRAGMA user_version = {FORMAT_VERSION};
-PRAGMA journal_mode = WAL;
-CREATE TABLE options (name TEXT PRIMARY KEY, value NOT NULL);
-CREATE TABLE people (name TEXT PRIMARY KEY, secret TEXT UNIQUE NOT NULL, adjudicates NOT NULL);
-CREATE TABLE conversations (number INTEGER PRIMARY KEY, qualifying NOT NULL, body TEXT NOT NULL);
-CREATE TABLE assignments (
-    conversation INTEGER, person TEXT, finished NOT NULL DEFAULT 0, note TEXT,
-    PRIMARY KEY (conversation, person)
-) WITHOUT ROWID;
-CREATE TABLE labels (
-    conversation INTEGER, person TEXT, turn INTEGER, body TEXT NOT NULL,
-    revision INTEGER NOT NULL,
-    assisted NOT NULL,  -- a model's suggestion was on show
-    PRIMARY KEY (conversation, person, turn)
-) WITHOUT ROWID;
--- Labels that nobody here made: a qualifying conversation's known ones, or else a model's.
-CREATE TABLE imported (
-    conversation INTEGER, turn INTEGER, body TEXT NOT NULL, PRIMARY KEY (conversation, turn)
-) WITHOUT ROWID;
-"""
 
 
 @dataclass(frozen=True)
 class Person:
-    """An annotator, or the adjudicator."""
+    """An annotator, or the adjudicator, who also leads the team."""
 
     name: str
     secret: str
@@ -57,64 +35,33 @@ class Person:
         return f"{url.rstrip('/')}/p/{self.secret}/"
 
 
-class Project:
+class Project(Database):
     """An open project, which threads may share. Conversations go by their number in it."""
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).resolve()
-        path = self.folder / DATABASE
-        if not path.is_file():
+        if not (self.folder / DATABASE).is_file():
             raise M3hgError(f"{folder} is not an annotation project. Run `m3hg annotate init`.")
-        self._lock = threading.RLock()
-        self._conversations: dict[int, Conversation] = {}  # they never change
-        try:
-            self._database = sqlite3.connect(
-                path, timeout=30, isolation_level=None, check_same_thread=False
-            )
-            self._database.execute("PRAGMA synchronous = FULL")  # on disk before we acknowledge
-            [version] = self.column("PRAGMA user_version")
-        except sqlite3.DatabaseError as error:
-            raise M3hgError(
-                f"{path} cannot be opened ({error}). Check its permissions, or restore a backup."
-            ) from error
-        if version > FORMAT_VERSION:
-            raise M3hgError(f"{path} is of a newer format (version {version}). Upgrade m3hg.")
-        if version < 1:
-            raise M3hgError(f"{path} holds no annotation project. Restore it from a backup.")
         self.settings = read_settings(self.folder / SETTINGS)
+        self._parsed: dict[int, tuple[str, Conversation]] = {}
+        super().__init__(self.folder / DATABASE)
+        try:
+            upgrade(self, self.settings)
+        except BaseException:
+            self.close()
+            raise
 
-    def __enter__(self) -> Project:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Let go of the database. Everything is saved already."""
-        with self._lock:
-            self._database.close()
-
-    def sql(self, statement: str, *values: object) -> list[Any]:
-        """Run one statement and return its rows."""
-        with self._lock:
-            return self._database.execute(statement, values).fetchall()
-
-    def column(self, statement: str, *values: object) -> list[Any]:
-        """Run one statement and return its first column."""
-        return [row[0] for row in self.sql(statement, *values)]
-
-    @contextmanager
-    def transaction(self, *, writes: bool = True) -> Iterator[None]:
-        """Make the statements inside see one state, and happen wholly or not at all."""
-        with self._lock, self._database:
-            self.sql("BEGIN IMMEDIATE" if writes else "BEGIN")
-            yield
+    def output(self, path: Path, overwrite: bool = False) -> Output:
+        """A file that the user asked for. It never replaces the project's files or media."""
+        own = [f"{DATABASE}-wal", f"{DATABASE}-shm", SETTINGS, GUIDELINES]
+        inputs = [*(self.folder / name for name in own), *self.media()]
+        return Output(path, [self.folder / DATABASE], overwrite, inputs)
 
     def option(self, name: str) -> Any:
         """A stored option, or None."""
         return next(iter(self.column("SELECT value FROM options WHERE name = ?", name)), None)
 
-    def set_option(self, name: str, value: float) -> None:
+    def set_option(self, name: str, value: float | str) -> None:
         """Store an option. A running server follows it at once."""
         self.sql("REPLACE INTO options VALUES (?, ?)", name, value)
 
@@ -136,18 +83,22 @@ class Project:
     def check_annotator(self, name: str) -> None:
         """Refuse a name that is no annotator's."""
         if name not in (names := self.annotators()):
-            raise M3hgError(f"{self.folder} has no annotator {name!r}, only {', '.join(names)}.")
+            raise Refusal(
+                f"The project has no annotator {name!r}, only {', '.join(names)}.",
+                f"项目中没有标注员“{name}”，只有 {'、'.join(names)}。",
+            )
 
     def add_person(self, name: str, *, adjudicates: bool = False) -> None:
         """Add someone, with a new secret."""
         if not name.strip():
-            raise M3hgError("A person's name cannot be empty.")
+            raise Refusal("A person's name cannot be empty.", "姓名不能为空。")
         if name.casefold() in (person.name.casefold() for person in self.people()):
-            raise M3hgError(
+            raise Refusal(
                 f"The name {name!r} is given twice. Each person needs their own, and the "
-                "adjudicator, who sees all votes, cannot also annotate."
+                "adjudicator, who sees all votes, cannot also annotate.",
+                f"姓名“{name}”重复了。每个人的姓名须各不相同，裁定人不能兼任标注员。",
             )
-        self.sql("INSERT INTO people VALUES (?, ?, ?)", name, _new_secret(), adjudicates)
+        self.sql("INSERT INTO people VALUES (?, ?, ?, 0)", name, _new_secret(), adjudicates)
 
     def renew_secret(self, name: str) -> None:
         """Give someone a new link. The old one stops working."""
@@ -163,36 +114,66 @@ class Project:
 
     def add_conversation(self, conversation: Conversation, *, qualifying: bool = False) -> int:
         """Store a conversation without its labels, and return its number."""
-        turns = []
-        for u in conversation.utterances:
-            clip = u.clip and asdict(u.clip) | {"path": relative_path(u.clip.path, self.folder)}
-            kept = {key: getattr(u, key) for key in ("speaker", "text", "name", "start", "end")}
-            turns.append(kept | {"clip": clip})
+        turns = [self._record(utterance) for utterance in conversation.utterances]
         body = {key: getattr(conversation, key) for key in ("id", "series", "split")}
-        return self.column(
-            "INSERT INTO conversations (qualifying, body) VALUES (?, ?) RETURNING number",
-            qualifying,
-            json.dumps(body | {"turns": turns}, ensure_ascii=False),
-        )[0]
+        stored = json.dumps(body | {"turns": turns}, ensure_ascii=False)
+        return self.insert("conversations", qualifying=qualifying, body=stored)
+
+    def change_turn(self, number: int, utterance: Utterance) -> None:
+        """Store a turn in place of the one with its number."""
+        [stored] = self.column("SELECT body FROM conversations WHERE number = ?", number)
+        body = json.loads(stored)
+        body["turns"][utterance.turn - 1] = self._record(utterance)
+        stored = json.dumps(body, ensure_ascii=False)
+        self.sql("UPDATE conversations SET body = ? WHERE number = ?", stored, number)
 
     def conversation(self, number: int) -> Conversation:
         """A conversation, with no labels. It is shared: copy it before changing it."""
-        if number not in self._conversations:
-            [stored] = self.column("SELECT body FROM conversations WHERE number = ?", number)
+        [stored] = self.column("SELECT body FROM conversations WHERE number = ?", number)
+        if number not in self._parsed or self._parsed[number][0] != stored:
             body = json.loads(stored)
             utterances = []
             for turn, record in enumerate(body.pop("turns"), 1):
                 if clip := record.pop("clip"):
                     clip = Clip(**clip | {"path": os.path.normpath(self.folder / clip["path"])})
                 utterances.append(Utterance(turn, clip=clip, **record))
-            self._conversations[number] = Conversation(utterances=utterances, **body)
-        return self._conversations[number]
+            self._parsed[number] = stored, Conversation(utterances=utterances, **body)
+        return self._parsed[number][1]
+
+    def media(self) -> set[Path]:
+        """Every file that a turn plays."""
+        return media_files(map(self.conversation, self.column("SELECT number FROM conversations")))
+
+    def _record(self, u: Utterance) -> dict[str, Any]:
+        clip = u.clip and asdict(u.clip) | {"path": relative_path(u.clip.path, self.folder)}
+        kept = {key: getattr(u, key) for key in ("speaker", "text", "name", "start", "end")}
+        return kept | {"clip": clip}
 
     # Labels
 
     def assign(self, number: int, name: str) -> None:
-        """Give a conversation to someone."""
-        self.sql("INSERT INTO assignments (conversation, person) VALUES (?, ?)", number, name)
+        """Give a conversation to someone, unless they have it."""
+        self.sql("INSERT OR IGNORE INTO assignments VALUES (?, ?, 0, NULL)", number, name)
+
+    def assigned(self, name: str, *, qualifying: bool = False) -> list[int]:
+        """Someone's conversations of the corpus, or of their qualifying round."""
+        return self.column(
+            "SELECT number FROM conversations JOIN assignments ON conversation = number "
+            "WHERE person = ? AND qualifying = ? ORDER BY number",
+            *(name, qualifying),
+        )
+
+    def set_finished(self, number: int, name: str, finished: bool, note: str | None) -> None:
+        """Hand a conversation in or reopen it. A note, even if empty, shows it as sent back."""
+        self.sql(
+            "UPDATE assignments SET finished = ?, note = ? WHERE conversation = ? AND person = ?",
+            *(finished, note, number, name),
+        )
+
+    def note(self, number: int, name: str) -> str | None:
+        """What someone was asked to check, if a conversation was sent back to them."""
+        query = "SELECT note FROM assignments WHERE conversation = ? AND person = ?"
+        return self.column(query, number, name)[0]
 
     def panel(self, number: int) -> dict[str, bool]:
         """A conversation's annotators, and whether each has finished it."""
@@ -220,8 +201,12 @@ class Project:
             return {name: self.labels(number, name) for name in panel if panel[name]}
 
     def assisted_turns(self, number: int) -> list[int]:
-        """A turn for each label that was made with a suggestion on show."""
-        return self.column("SELECT turn FROM labels WHERE conversation = ? AND assisted", number)
+        """A turn for each vote that was made after seeing a model's suggestion."""
+        return self.column(
+            "SELECT turn FROM labels JOIN assignments USING (conversation, person) "
+            "WHERE conversation = ? AND assisted AND finished",
+            number,
+        )
 
     def imported(self, number: int) -> dict[int, Label]:
         """A qualifying conversation's known labels, or any other's suggestions."""

@@ -7,6 +7,7 @@ from typing import Literal
 
 from m3hg.annotate.labels import Label, labels_of
 from m3hg.annotate.project import Project
+from m3hg.annotate.rewording import by_identity, identity, up_to_date
 from m3hg.conversation import Conversation
 from m3hg.errors import M3hgError
 
@@ -24,7 +25,7 @@ class Standing:
 
 
 def set_round(project: Project, known: list[Conversation], source: str) -> None:
-    """Make `known` every annotator's qualifying round, in place of any earlier one."""
+    """Make `known` the qualifying round, in place of any earlier one. A pass is kept."""
     for conversation in known:
         emotions = {utterance.emotion for utterance in conversation.utterances}
         if not conversation.causes_labelled or not emotions <= set(project.settings.emotions):
@@ -33,26 +34,36 @@ def set_round(project: Project, known: list[Conversation], source: str) -> None:
                 "and one of the project's emotions on every turn. Label it or take it out."
             )
     with project.transaction():
-        for number in round_numbers(project):
-            project.sql("DELETE FROM assignments WHERE conversation = ?", number)
+        standings = {name: standing_of(project, name) for name in project.annotators()}
+        stored = by_identity(
+            project, project.column("SELECT number FROM conversations WHERE qualifying")
+        )
+        project.sql("DELETE FROM round")
         for conversation in known:
-            number = project.add_conversation(conversation, qualifying=True)
-            project.set_imported(number, labels_of(conversation))
-            for name in project.annotators():
-                project.assign(number, name)
+            number = stored.get(identity(conversation))
+            number = number or project.add_conversation(conversation, qualifying=True)
+            labels = labels_of(conversation)
+            project.set_imported(
+                number, {t: up_to_date(project, number, labels[t], 0) for t in labels}
+            )
+            project.insert("round", conversation=number)
+        for name, standing in standings.items():
+            if not standing or standing.state != "passed":
+                enrol(project, name)
 
 
-def round_numbers(project: Project) -> list[int]:
-    """The conversations of the current round."""
-    return project.column(
-        "SELECT number FROM conversations WHERE qualifying AND EXISTS "
-        "(SELECT 1 FROM assignments WHERE conversation = number) ORDER BY number"
-    )
+def enrol(project: Project, name: str) -> None:
+    """Give someone the current round in place of any other. What they have done of it stays."""
+    current = project.column("SELECT conversation FROM round")
+    for number in set(project.assigned(name, qualifying=True)) - set(current):
+        project.sql("DELETE FROM assignments WHERE conversation = ? AND person = ?", number, name)
+    for number in current:
+        project.assign(number, name)
 
 
 def standing_of(project: Project, name: str) -> Standing | None:
     """An annotator's standing, or None where the project has no round."""
-    numbers = round_numbers(project)
+    numbers = project.assigned(name, qualifying=True)
     if not numbers:
         return None
     mark = PASS_MARK if (stored := project.option("pass_mark")) is None else stored
@@ -67,13 +78,12 @@ def standing_of(project: Project, name: str) -> Standing | None:
 
 
 def allow_retry(project: Project, name: str) -> None:
-    """Reopen the round for one annotator, with their answers as they left them."""
+    """Reopen the current round for one annotator, with their answers as they left them."""
     project.check_annotator(name)
-    project.sql(
-        "UPDATE assignments SET finished = 0 WHERE person = ? "
-        "AND conversation IN (SELECT number FROM conversations WHERE qualifying)",
-        name,
-    )
+    with project.transaction():
+        enrol(project, name)
+        for number in project.assigned(name, qualifying=True):
+            project.set_finished(number, name, False, None)
 
 
 def _score(pairs: list[tuple[Label, Label]]) -> tuple[float, float]:

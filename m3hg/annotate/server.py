@@ -1,30 +1,33 @@
-"""The web server. Every address of a person's work starts with their secret: /p/SECRET/."""
+"""The web server: who is answered at all, and how errors are told."""
 
 import ipaddress
 import mimetypes
-import secrets
+import re
 import socket
 import sqlite3
 from collections.abc import Awaitable, Callable
-from pathlib import Path
-from typing import Annotated
 from urllib.parse import urlsplit
 
 import uvicorn
-from fastapi import APIRouter, Body, Depends, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
 
-from m3hg.annotate.desk import Conflict, Desk, Json, NotYours
-from m3hg.annotate.labels import Label
 from m3hg.annotate.project import Project
+from m3hg.annotate.refusals import Refusal, UnknownLink
+from m3hg.annotate.routes import STATIC, language_of, personal
+from m3hg.annotate.uploads import Reader
 from m3hg.errors import M3hgError
 
-STATIC = Path(__file__).with_name("static")
 MAX_REQUEST_BYTES = 1_000_000
+MAX_UPLOAD_BYTES = 20 * 10**9
+UPLOAD = re.compile(r"/p/\w+/uploads/\d+/[^/]+")  # its body is read only for the lead
 HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        "default-src 'self'; media-src blob:; base-uri 'none'; "
+        "form-action 'none'; frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",  # the address holds the secret
@@ -33,71 +36,11 @@ HEADERS = {
 }
 
 
-class UnknownLink(Exception):
-    """The address holds nobody's secret."""
-
-
-def _desk(secret: str, request: Request) -> Desk:
-    project: Project = request.app.state.project
-    for person in project.people():
-        if secrets.compare_digest(person.secret.encode(), secret.encode()):
-            return Desk(project, person)
-    raise UnknownLink
-
-
-MyDesk = Annotated[Desk, Depends(_desk)]
-personal = APIRouter(prefix="/p/{secret}")
-
-
-@personal.get("/")
-def page(_: MyDesk) -> FileResponse:
-    return FileResponse(STATIC / "app.html")
-
-
-@personal.get("/home")
-def home(desk: MyDesk) -> Json:
-    return desk.home()
-
-
-@personal.get("/conversations/{number}")
-def conversation(desk: MyDesk, number: int) -> Json:
-    return desk.conversation(number)
-
-
-@personal.put("/conversations/{number}/turns/{turn}")
-def save(
-    desk: MyDesk, number: int, turn: int, label: Label, revision: Annotated[int, Body()]
-) -> Json:
-    return {"revision": desk.save(number, turn, label, revision)}
-
-
-@personal.get("/conversations/{number}/turns/{turn}/media")
-def media(desk: MyDesk, number: int, turn: int) -> FileResponse:
-    return FileResponse(desk.media(number, turn))
-
-
-@personal.put("/conversations/{number}/finished")
-def finish(desk: MyDesk, number: int) -> Json:
-    return {"next": desk.finish(number)}
-
-
-@personal.get("/guidelines")
-def guidelines(desk: MyDesk) -> Json:
-    return desk.guidelines()
-
-
-@personal.put("/guidelines")
-def save_guidelines(
-    desk: MyDesk, text: Annotated[str, Body()], version: Annotated[str, Body()]
-) -> Json:
-    return desk.save_guidelines(text, version)
-
-
-def create_app(project: Project, url: str = "http://localhost") -> FastAPI:
-    """The application for one project, which people reach at `url`."""
+def create_app(project: Project, read: Reader, url: str = "http://localhost") -> FastAPI:
+    """The application for one project, which people reach at `url`. `read` reads uploads."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain
     app = FastAPI(openapi_url=None)
-    app.state.project = project
+    app.state.project, app.state.read = project, read
     app.include_router(personal)
     app.mount("/static", StaticFiles(directory=STATIC))
 
@@ -107,23 +50,34 @@ def create_app(project: Project, url: str = "http://localhost") -> FastAPI:
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        response = _refusal(request, url) or await answer(request)
+        response = _turn_away(request, url) or await answer(request)
         response.headers.update(HEADERS)
         return response
 
+    @app.exception_handler(404)
     @app.exception_handler(UnknownLink)
-    def unknown_link(*_: object) -> Response:
-        return FileResponse(STATIC / "link.html", status_code=401)
+    def bad_link(request: Request, error: Exception) -> Response:
+        status = 401 if isinstance(error, UnknownLink) else 404
+        if "json" in request.headers.get("accept", ""):
+            return _error(request, UnknownLink(), status)
+        return FileResponse(STATIC / "link.html", status_code=status)
 
     @app.exception_handler(M3hgError)
-    def refused(_: Request, error: M3hgError) -> Response:
-        if isinstance(error, Conflict):
-            return _error(409, str(error), **error.details)
-        return _error(404 if isinstance(error, NotYours) else 422, str(error))
+    def refused(request: Request, error: M3hgError) -> Response:
+        translated = Refusal(str(error), f"操作未完成：{error}")
+        return _error(request, error if isinstance(error, Refusal) else translated)
 
+    @app.exception_handler(ClientDisconnect)
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, _: Exception) -> Response:
+        return _error(request, Refusal("Some of what was sent is not valid.", "提交的内容无效。"))
+
+    @app.exception_handler(OSError)
     @app.exception_handler(sqlite3.OperationalError)
-    def cannot_write(_: Request, error: sqlite3.OperationalError) -> Response:
-        return _error(503, f"The database failed: {error}.")
+    def cannot_write(request: Request, error: Exception) -> Response:
+        reason = getattr(error, "strerror", error)
+        failure = Refusal(f"The server cannot save: {reason}.", f"服务器无法保存：{reason}。")
+        return _error(request, failure, 503)
 
     return app
 
@@ -147,29 +101,42 @@ def url_of(host: str, port: int) -> str:
     return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
 
 
-def serve(project: Project, listener: socket.socket, url: str) -> None:
+def serve(project: Project, listener: socket.socket, url: str, read: Reader) -> None:
     """Answer requests until interrupted. They are not logged, because they hold the secrets."""
     config = uvicorn.Config(
-        create_app(project, url), log_level="warning", access_log=False, timeout_graceful_shutdown=2
+        create_app(project, read, url),
+        log_level="warning",
+        access_log=False,
+        timeout_graceful_shutdown=2,
     )
     uvicorn.Server(config).run([listener])
 
 
-def _refusal(request: Request, url: str) -> Response | None:
-    """Why a request is not answered, if it comes from another site or is too large."""
+def _turn_away(request: Request, url: str) -> Response | None:
+    """The answer to a request that comes from another site or is too large."""
     headers = request.headers
     host = headers.get("host", "")
     if not _is_our_name(host, url):
-        return _error(403, "Unknown host name. To use it, start the server with --url.")
+        refusal = Refusal(
+            "Unknown host name. To use it, start the server with --url.",
+            "未知的主机名。如需使用，请在启动服务器时加上 --url。",
+        )
+        return _error(request, refusal, 403)
     # A link in a mail or a chat must open. Nothing else may come from elsewhere.
     opens_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
     our_origins = (None, f"http://{host}", f"https://{host}", url.rstrip("/"))
     if headers.get("origin") not in our_origins or (
         headers.get("sec-fetch-site") in ("cross-site", "same-site") and not opens_link
     ):
-        return _error(403, "Requests from other sites are refused.")
-    if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
-        return _error(413, f"A request must state a length of at most {MAX_REQUEST_BYTES:,} bytes.")
+        refusal = Refusal("Requests from other sites are refused.", "已拒绝来自其他网站的请求。")
+        return _error(request, refusal, 403)
+    limit = MAX_UPLOAD_BYTES if UPLOAD.fullmatch(request.scope["path"]) else MAX_REQUEST_BYTES
+    if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > limit:
+        refusal = Refusal(
+            f"A request must state a length of at most {limit:,} bytes.",
+            f"请求须注明长度，且不能超过 {limit:,} 字节。",
+        )
+        return _error(request, refusal, 413)
     return None
 
 
@@ -182,5 +149,6 @@ def _is_our_name(host: str, url: str) -> bool:
         return False
 
 
-def _error(status: int, message: str, **details: object) -> Response:
-    return JSONResponse({"error": message, **details}, status)
+def _error(request: Request, refusal: Refusal, status: int | None = None) -> Response:
+    message = refusal.chinese if language_of(request) == "zh" else str(refusal)
+    return JSONResponse({"error": message, **refusal.details}, status or refusal.status)

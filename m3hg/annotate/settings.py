@@ -72,6 +72,11 @@ class Settings(BaseModel, extra="forbid"):
         """The items on which annotators must agree."""
         return [item for item in self.items if item.kind != "rating"]
 
+    @property
+    def voted_names(self) -> list[str]:
+        """All that is voted on, by name."""
+        return ["emotion", "causes", *(item.name for item in self.voted_items)]
+
 
 def read_settings(path: Path) -> Settings:
     """Read and check a settings file."""

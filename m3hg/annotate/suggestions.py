@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from m3hg.annotate.labels import Label, labels_of
 from m3hg.annotate.project import Project
+from m3hg.annotate.rewording import by_identity, identity, up_to_date
 from m3hg.conversation import Conversation
 from m3hg.errors import M3hgError
 
@@ -12,17 +13,17 @@ SHOWN = "show_suggestions"  # an option, off until it is set
 
 def import_suggestions(project: Project, predicted: list[Conversation], source: str) -> int:
     """Store predictions for the project's conversations, and count the turns that have one."""
-    numbers = {_identity(project.conversation(number)): number for number in project.numbers()}
+    numbers = by_identity(project, project.numbers())
     count = 0
     with project.transaction():
         for conversation in predicted:
-            if (number := numbers.get(_identity(conversation))) is None:
+            if (number := numbers.get(identity(conversation))) is None:
                 raise M3hgError(
                     f"{source}, conversation {conversation.id}: the project has none with this id "
                     "and text. Run `m3hg predict` on the input that the project was made from."
                 )
             labels = {
-                turn: label
+                turn: up_to_date(project, number, label, 0)
                 for turn, label in labels_of(conversation).items()
                 if label.emotion in project.settings.emotions
             }
@@ -33,10 +34,16 @@ def import_suggestions(project: Project, predicted: list[Conversation], source: 
     return count
 
 
-def shown_suggestions(project: Project, number: int) -> dict[int, Label]:
-    """The suggestions that annotators may see for a conversation of the corpus."""
-    return project.imported(number) if project.option(SHOWN) else {}
+def show_suggestions(project: Project, number: int, name: str) -> dict[int, Label]:
+    """The suggestions to put before an annotator, who from now on counts as having seen them."""
+    with project.transaction():
+        suggestions = project.imported(number) if project.option(SHOWN) else {}
+        for turn in suggestions.keys() - seen_turns(project, number, name):
+            project.insert("seen_suggestions", conversation=number, person=name, turn=turn)
+    return suggestions
 
 
-def _identity(conversation: Conversation) -> tuple[str, ...]:
-    return str(conversation.id), *(utterance.text for utterance in conversation.utterances)
+def seen_turns(project: Project, number: int, name: str) -> set[int]:
+    """The turns whose suggestion someone's page has ever shown, even if it is hidden now."""
+    query = "SELECT turn FROM seen_suggestions WHERE conversation = ? AND person = ?"
+    return set(project.column(query, number, name))

@@ -1,4 +1,8 @@
-"""Majority vote, with the adjudicator deciding what stays split (the paper's section 3)."""
+"""Majority vote on one turn, with the adjudicator deciding what is split (the paper's section 3).
+
+Items build on one another: causes are those of an emotion, and a cause's words, type and cues are
+those of the causes. static/labels.js applies a decision in the same way, for the page.
+"""
 
 from __future__ import annotations
 
@@ -7,89 +11,127 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from m3hg.annotate.labels import Label
-from m3hg.annotate.project import Project
+from m3hg.annotate.labels import SKIPPED, Label
 from m3hg.annotate.settings import Settings
+from m3hg.conversation import NEUTRAL
+from m3hg.utils.files import digest
+
+WORDS = "cause_words:"  # with a turn's number, the item that is the words of that cause
 
 
 @dataclass
 class Verdict:
-    """What the majority chose for a turn, and the items on which there is no majority."""
+    """How a turn's vote came out. `label` is the majority's with the decisions that stand."""
 
-    label: Label
-    split: list[str] = field(default_factory=list)
-    adjudicated: bool = False
-
-    @property
-    def resolved(self) -> bool:
-        """Whether `label` is final."""
-        return self.adjudicated or not self.split
-
-
-@dataclass
-class Outcome:
-    """Where a conversation stands. There are verdicts once it is `waiting_for` nobody."""
-
-    votes: dict[str, dict[int, Label]]
-    waiting_for: list[str]
-    verdicts: dict[int, Verdict] = field(default_factory=dict)
-
-    @property
-    def split_turns(self) -> list[int]:
-        """The turns that are the adjudicator's to decide."""
-        return [turn for turn, verdict in self.verdicts.items() if verdict.split]
-
-    @property
-    def resolved(self) -> bool:
-        """Whether every turn has its final label."""
-        return not self.waiting_for and all(v.resolved for v in self.verdicts.values())
+    majority: Label
+    split: list[str]  # the items that have no majority
+    # What the adjudicator may decide: those, and what builds on them. Each has a digest of the
+    # votes behind it, and a decision stands only while it holds the same digest.
+    open: dict[str, str] = field(default_factory=dict)
+    label: Label = field(default_factory=Label)
+    pending: list[str] = field(default_factory=list)  # split, asked and not decided
 
 
-def outcome_of(project: Project, number: int) -> Outcome:
-    """Count a conversation's votes and apply the adjudicator's decisions."""
-    votes = project.votes(number)
-    outcome = Outcome(votes, [name for name in project.panel(number) if name not in votes])
-    if outcome.waiting_for:
-        return outcome
-    adjudicator = project.adjudicator()
-    handed_in = project.has_finished(number, adjudicator)
-    decisions = project.labels(number, adjudicator) if handed_in else {}
-    for turn in range(1, len(project.conversation(number).utterances) + 1):
-        verdict = decide([labels[turn] for labels in votes.values()], project.settings)
-        if verdict.split and turn in decisions and decisions[turn].emotion:
-            verdict = Verdict(decisions[turn], verdict.split, adjudicated=True)
-        outcome.verdicts[turn] = verdict
-    return outcome
+def decide(votes: list[Label], settings: Settings, decision: Label | None = None) -> Verdict:
+    """Vote on a turn, item by item, and fill in what the adjudicator has decided."""
+    ballots = _ballots(votes, settings)
+    verdict = _count(ballots, settings)
+    verdict.label = verdict.majority
+    if verdict.split:
+        verdict.open = _open_items(ballots, verdict, settings)
+        _apply(decision or Label(), verdict, settings)
+    return verdict
 
 
-def decide(votes: list[Label], settings: Settings) -> Verdict:
-    """Vote on a turn, item by item. A majority is more than half.
+def _ballots(votes: list[Label], settings: Settings) -> dict[str, list[Any]]:
+    """Everybody votes on the emotion, and all but skippers on causes. The rest is optional."""
+    ballots: dict[str, list[Any]] = {
+        "emotion": [vote.emotion for vote in votes],
+        "causes": [vote.causes for vote in votes if vote.emotion != SKIPPED],
+    }
+    for item in settings.voted_items:
+        ballots[item.name] = [v.answers[item.name] for v in votes if item.name in v.answers]
+    return ballots
 
-    Everybody votes on emotion and causes. On the rest, to give no answer is to abstain.
-    """
-    label = Label(emotion=_majority([vote.emotion for vote in votes]))
+
+def _count(ballots: dict[str, list[Any]], settings: Settings) -> Verdict:
+    emotion = _majority(ballots["emotion"])
+    label = Label(emotion=None if emotion == SKIPPED else emotion)  # only the adjudicator drops one
     split = [] if label.emotion else ["emotion"]
 
-    if label.emotional or split:
-        causes = _majority_of_each([vote.causes for vote in votes])
+    if emotion != NEUTRAL:
+        causes = _majority_of_each(ballots["causes"])
         if causes is None:
             split.append("causes")
         for cause in sorted(causes or []):
-            marked = [words for vote in votes if (words := vote.causes.get(cause))]
+            marked = _marked(ballots, cause)
             label.causes[cause] = _shared_words(marked)
-            if marked and not label.causes[cause] and "cause_words" not in split:
-                split.append("cause_words")
+            if marked and not label.causes[cause]:
+                split.append(f"{WORDS}{cause}")
 
+    may_have_cause = bool(label.causes or split)
     for item in settings.voted_items:
-        answers: list[Any] = [v.answers[item.name] for v in votes if item.name in v.answers]
-        if not answers or (item.needs_cause and not label.causes):
-            continue
-        winner = _majority_of_each(answers) if item.kind == "many" else _majority(answers)
-        if winner is None:
-            split.append(item.name)
-        else:
-            label.answers[item.name] = winner
+        if (answers := ballots[item.name]) and (may_have_cause or not item.needs_cause):
+            winner = _majority_of_each(answers) if item.kind == "many" else _majority(answers)
+            if winner is None:
+                split.append(item.name)
+            else:
+                label.answers[item.name] = winner
     return Verdict(label, split)
+
+
+def _open_items(
+    ballots: dict[str, list[Any]], verdict: Verdict, settings: Settings
+) -> dict[str, str]:
+    majority, split = verdict.majority, verdict.split
+    behind = ballots | {f"{WORDS}{cause}": _marked(ballots, cause) for cause in majority.causes}
+    unordered = {item: sorted(map(digest, votes)) for item, votes in behind.items()}
+    settled = {"emotion": majority.emotion, "causes": sorted(majority.causes)}
+    about_causes = {item.name for item in settings.items if item.needs_cause}
+
+    items = {}
+    for item in behind:
+        below = ["emotion"] if item == "causes" else []
+        if item in about_causes or item.startswith(WORDS):
+            below = ["emotion", "causes"]
+        follows = item in ballots and any(other in split for other in ("emotion", *below))
+        if item in split or follows:
+            ground = [unordered[other] if other in split else settled[other] for other in below]
+            items[item] = digest(unordered[item], ground)
+    return items
+
+
+def _apply(decision: Label, verdict: Verdict, settings: Settings) -> None:
+    verdict.label = label = verdict.majority.model_copy(deep=True)
+    label.decided = dict(decision.decided.items() & verdict.open.items())
+    if "emotion" in label.decided and decision.emotion:
+        label.emotion = decision.emotion
+    if "causes" in label.decided:
+        label.causes = dict(decision.causes)
+    for cause in label.causes:
+        if f"{WORDS}{cause}" in label.decided:
+            label.causes[cause] = decision.causes.get(cause)
+    asked = ["emotion"]
+    if label.emotion in (NEUTRAL, SKIPPED):
+        label.causes = {}
+    elif "causes" not in label.decided:
+        asked += ["causes", *(f"{WORDS}{cause}" for cause in label.causes)]
+
+    for item in settings.items:
+        is_asked = label.emotion != SKIPPED and (label.causes or not item.needs_cause)
+        source = decision if item.name in label.decided or item.kind == "rating" else label
+        answer = source.answers.get(item.name)
+        label.answers.pop(item.name, None)
+        if is_asked:
+            asked.append(item.name)
+            label.answers |= {} if answer is None else {item.name: answer}
+    if not label.emotion:
+        label.decided.pop("emotion", None)
+    verdict.pending = [i for i in verdict.split if i in asked and i not in label.decided]
+
+
+def _marked(ballots: dict[str, list[Any]], cause: int) -> list[tuple[int, int]]:
+    return [words for causes in ballots["causes"] if (words := causes.get(cause))]
 
 
 def _majority(answers: Sequence[Any]) -> Any:

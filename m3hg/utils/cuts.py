@@ -17,6 +17,18 @@ from m3hg.utils.probe import Probe, UnreadableError, open_at, probe, run
 
 MAX_SECONDS = 600
 ANY_LENGTH = 10**7  # seconds
+MISSING = "the file is missing; check its name and --media"
+CODINGS: dict[str, dict[str, Any]] = {
+    "audio/mpeg": {"format": "mp3"},
+    "video/mp4": {
+        "format": "mp4",
+        "vcodec": "libx264",
+        "preset": "veryfast",
+        "movflags": "faststart",
+        "a53cc": 0,  # or hidden captions are copied
+    },
+    "video/webm": {"format": "webm", "vcodec": "libvpx", "deadline": "realtime", "b:v": "1M"},
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,7 @@ class Quality:
     frame_rate: int = 25
     crf: int = 26
     sound_kbps: int = 64
+    webm: bool = False  # for the few browsers that come without H.264
 
 
 STANDARD = Quality()
@@ -36,7 +49,7 @@ SOUND_ONLY = Quality(height=0, sound_kbps=32)
 
 @dataclass(frozen=True)
 class Cut:
-    """An MP4 or MP3 file, in which the clip itself runs from second `start` to second `end`."""
+    """An MP4, WebM or MP3 file, in which the clip runs from second `start` to second `end`."""
 
     content: bytes
     media_type: str
@@ -52,6 +65,10 @@ class BadClip(M3hgError):
         self.reason = reason
 
 
+class BadTimes(BadClip):
+    """The file is sound, but does not hold the clip's seconds."""
+
+
 def cut(clip: Clip, quality: Quality = STANDARD, *, margin: float = 0.0) -> Cut:
     """Encode a clip, with up to `margin` seconds on each side and none of the file's metadata."""
     start = clip.start or 0.0
@@ -64,24 +81,23 @@ def cut(clip: Clip, quality: Quality = STANDARD, *, margin: float = 0.0) -> Cut:
     source = open_at(clip.path, found.seek, noaccurate_seek=None, reinit_filter=0)
     times = {"start": round(first - found.seek, 6), "end": round(last - found.seek, 6)}
     kinds = {kind for kind, stream in found.streams.items() if stream.end > first}
-    streams, options = [], {"audio_bitrate": f"{quality.sound_kbps}k", "ac": 1}
+    streams, media_type = [], "audio/mpeg"
+    options = {"audio_bitrate": f"{quality.sound_kbps}k", "ac": 1, "threads": 1}
     if "a" in kinds:
         streams.append(_sound(source["a:0"], times))
-    if has_picture := "v" in kinds and quality.height > 0:
+    if "v" in kinds and quality.height:
         streams.append(_picture(source["V:0"], times, found, quality))
-        options |= {"vcodec": "libx264", "preset": "veryfast", "crf": quality.crf}
-        options |= {"a53cc": 0, "movflags": "faststart"}  # a53cc would copy hidden captions
+        media_type, options["crf"] = "video/webm" if quality.webm else "video/mp4", quality.crf
     if not streams:
         raise BadClip(clip.path, f"the file has no sound at {start:.1f} s")
 
     with TemporaryDirectory() as folder:
-        file = Path(folder, "cut.mp4" if has_picture else "cut.mp3")
+        file = Path(folder, "cut")
         bare = {"map_metadata": -1, "map_chapters": -1, "fflags": "+bitexact"}
         try:
-            run(ffmpeg.output(*streams, str(file), threads=1, **bare, **options))
+            run(ffmpeg.output(*streams, str(file), **CODINGS[media_type], **bare, **options))
         except UnreadableError as error:
             raise BadClip(clip.path, "the file cannot be decoded; convert or replace it") from error
-        media_type = "video/mp4" if has_picture else "audio/mpeg"
         return Cut(file.read_bytes(), media_type, max(0.0, start - first), end - first)
 
 
@@ -101,12 +117,12 @@ def end_of(clip: Clip, length: float) -> float:
         reason = f"the turn lasts over {MAX_SECONDS} s; give it a start and an end"
     else:
         return end
-    raise BadClip(clip.path, reason)
+    raise BadTimes(clip.path, reason)
 
 
 def _probe(path: str, start: float, end: float) -> Probe:
     if not Path(path).is_file():
-        raise BadClip(path, "the file is missing; check its name and --media")
+        raise BadClip(path, MISSING)
     try:
         return probe(path, start, max(start, end))
     except UnreadableError as error:

@@ -1,7 +1,9 @@
 import subprocess
 import sys
+import wave
 from contextlib import ExitStack
 
+import imageio_ffmpeg
 import pytest
 
 from m3hg.annotate.creation import create_project
@@ -26,6 +28,26 @@ def talk():
         return Conversation(id, utterances, series=series)
 
     return talk
+
+
+@pytest.fixture(scope="session")
+def recording(tmp_path_factory):
+    """A minute of silence."""
+    path = tmp_path_factory.mktemp("media") / "call.wav"
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes(bytes(2 * 8000 * 60))
+    return path
+
+
+@pytest.fixture(scope="session")
+def film(tmp_path_factory):
+    """Ten seconds in a container and codecs that no browser plays."""
+    path = tmp_path_factory.mktemp("media") / "film.avi"
+    inputs = "-f lavfi -i testsrc=s=96x64:r=10:d=10 -f lavfi -i sine=d=10 -c:v mpeg4 -c:a ac3"
+    command = [imageio_ffmpeg.get_ffmpeg_exe(), "-v", "error", *inputs.split(), path]
+    subprocess.run(command, check=True)
+    return path
 
 
 @pytest.fixture
@@ -57,16 +79,19 @@ def hand_in(desk):
     """Save labels by turn, with neutral for the rest, and finish the conversation."""
 
     def hand_in(project, name, number, labels=None):
-        for turn, shown in enumerate(desk(project, name).conversation(number)["turns"], 1):
-            if not shown.get("locked"):
-                label = (labels or {}).get(turn, Label(emotion="neutral"))
-                desk(project, name).save(number, turn, label, shown["revision"])
-        desk(project, name).finish(number)
+        own = desk(project, name)
+        own.reopen(number)
+        for turn, shown in enumerate(own.conversation(number)["turns"], 1):
+            label = (labels or {}).get(turn, Label(emotion="neutral"))
+            if own.adjudicates:
+                label = label.model_copy(update={"decided": shown["open"]})
+            own.save(number, turn, label, shown["revision"])
+        own.finish(number, project.note(number, name))
 
     return hand_in
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def start_server():
     """Run `serve` in a process of its own. Give the process, and each person's link."""
     processes = []

@@ -104,11 +104,51 @@ def test_reassigning_leaves_finished_work(project, hand_in):
     ]
 
 
+def test_a_note_reaches_unfinished_work_and_its_next_owner(project, hand_in):
+    hand_in(project, "ana", 1)
+    for note in ("Listen again.", "Mind turn 2.", "Listen again."):
+        printed = annotate("send-back", project.folder, "bike", "--note", note).stdout
+    assert "note on 3 unfinished" in printed
+    annotate("reassign", project.folder, "bo", "dan")
+    for name in ("ana", "chen", "dan"):
+        assert project.note(1, name) == "Listen again.\nMind turn 2."
+    with pytest.raises(M3hgError, match="bo has nothing of 'bike'"):
+        annotate("send-back", project.folder, "bike", "--annotator", "bo", "--note", "Hello?")
+
+
+@pytest.mark.parametrize("name", ["project.db", "project.db-wal", "settings.toml", "guidelines.md"])
+def test_agreement_never_replaces_a_projects_file(project, hand_in, name):
+    for annotator in project.annotators():
+        hand_in(project, annotator, 1)
+    with pytest.raises(M3hgError, match="it is an input"):
+        annotate("agreement", project.folder, "--out", project.folder / name, "--overwrite")
+    with Project(project.folder) as reopened:
+        assert len(reopened.votes(1)) == 3
+
+
+def test_agreement_replaces_another_file_only_on_request(project, hand_in, tmp_path):
+    for name in project.annotators():
+        hand_in(project, name, 1)
+    (tmp_path / "notes.html").write_text("mine")
+    with pytest.raises(M3hgError, match="--overwrite"):
+        annotate("agreement", project.folder, "--out", tmp_path / "notes.html")
+    annotate("agreement", project.folder, "--out", tmp_path / "notes.html", "--overwrite")
+    assert "Fleiss" in (tmp_path / "notes.html").read_text("utf-8")
+
+
+def test_add_takes_only_what_is_new(project, tmp_path):
+    (tmp_path / "late.csv").write_text("speaker,text\nA,Hi\nB,Oh")
+    for printed in ("Added 1 conversations; 0 were", "Added 0 conversations; 1 were"):
+        assert printed in annotate("add", project.folder, "--from", tmp_path / "late.csv").stdout
+    assert list(project.panel(3)) == project.annotators()
+
+
 def test_qualify_sets_a_round_and_scores_it(project, predictions, hand_in):
     annotate("qualify", project.folder, "--from", predictions, "--pass-mark", 70)
     hand_in(project, "ana", 3, {2: ANGER})
     assert "failed │ 66.7" in annotate("qualify", project.folder).stdout
     assert "passed" in annotate("qualify", project.folder, "--pass-mark", 50).stdout
+    assert "passed" in annotate("qualify", project.folder, "--from", predictions).stdout
 
 
 def test_a_missing_extra_names_its_install_command(project, monkeypatch):

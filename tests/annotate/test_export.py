@@ -6,6 +6,7 @@ import pytest
 
 from m3hg.annotate.export import export_project
 from m3hg.annotate.labels import Label
+from m3hg.annotate.team import send_back
 from m3hg.conversation import Clip, Span, Triplet
 from m3hg.datasets import load_corpus, read
 from m3hg.errors import M3hgError
@@ -83,7 +84,7 @@ def test_unresolved_conversations_are_reported(make_project, talk, hand_in, tmp_
         hand_in(project, name, 2, {3: Label(emotion=emotion)})
     hand_in(project, "bo", 3)
 
-    *_, report = export_project(project, tmp_path / "out")
+    *_, report = export_project(project, tmp_path / "out").files
     assert [conversation.id for conversation in read(tmp_path / "out")] == ["done"]
     assert json.loads(report.read_bytes()) == [
         {
@@ -95,9 +96,37 @@ def test_unresolved_conversations_are_reported(make_project, talk, hand_in, tmp_
     ]
 
 
+def test_an_export_replaces_only_its_own_and_never_leaves_stale_labels(project, hand_in, tmp_path):
+    out = tmp_path / "out"
+    for number in (1, 2):
+        for name in NAMES:
+            hand_in(project, name, number)
+        assert export_project(project, out).exported == number
+    (out / "mecad.json").write_text("corrected")
+    for source in ("bike", "again"):
+        send_back(project, source)
+    with pytest.raises(M3hgError, match=r"mecad\.json.*--overwrite"):
+        export_project(project, out)
+    assert len(read(out)) == 2
+    with pytest.raises(M3hgError, match="No conversation is decided"):
+        export_project(project, out, overwrite=True)
+    assert [file.name for file in out.iterdir()] == ["unresolved.json"]
+
+
+def test_a_turn_that_the_adjudicator_skips_is_left_out(project, hand_in, tmp_path):
+    skipped = {1: Label(emotion="skipped")}
+    for name in NAMES:
+        hand_in(project, name, 1, skipped | SAD)
+    hand_in(project, "adjudicator", 1, skipped)
+    assert export_project(project, tmp_path / "out").skipped_turns == 1
+    [left] = read(tmp_path / "out")
+    assert [u.text for u in left.utterances] == ["You did what?", "It was rusty."]
+    assert left.triplets == [Triplet(1, 2, "sadness")]
+
+
 def test_a_users_transcript_is_never_overwritten(project, tmp_path):
     (tmp_path / "transcript.json").write_text("mine")
-    with pytest.raises(M3hgError, match="not from an earlier export"):
+    with pytest.raises(M3hgError, match="--overwrite"):
         export_project(project, tmp_path)
     assert (tmp_path / "transcript.json").read_text() == "mine"
 

@@ -56,6 +56,16 @@ def test_a_newcomer_must_qualify_too(project, hand_in):
     assert standing_of(project, "dan").state == "failed"
 
 
+def test_a_new_round_is_only_for_those_who_have_not_passed(project, talk, hand_in):
+    hand_in(project, "ana", EXAM, {2: Label(emotion="anger", causes={1: None})})
+    hand_in(project, "bo", EXAM)
+    easier = talk("easier", ["Hello."])
+    easier.utterances[0].emotion, easier.causes_labelled = "neutral", True
+    set_round(project, [easier], "easier.json")
+    assert [standing_of(project, name).state for name in ("ana", "bo")] == ["passed", "open"]
+    assert project.assigned("bo", qualifying=True) == [EXAM + 1]
+
+
 def test_a_round_needs_labels(project, talk):
     with pytest.raises(M3hgError, match="conversation blank"):
         set_round(project, [talk("blank")], "known.json")

@@ -12,7 +12,9 @@ from m3hg.annotate.labels import Label
 from m3hg.annotate.project import Project
 from m3hg.annotate.server import create_app, listen
 from m3hg.conversation import EMOTIONS, Clip
+from m3hg.datasets import read
 from m3hg.errors import M3hgError
+from m3hg.utils.cuts import duration
 
 URL = "http://127.0.0.1:8000"
 TURN = "conversations/1/turns/2"
@@ -21,7 +23,7 @@ FEAR = {"label": {"emotion": "fear"}, "revision": 0}
 
 def client(project, name=None):
     link = next((person.link(URL) for person in project.people() if person.name == name), URL)
-    return TestClient(create_app(project), base_url=link)
+    return TestClient(create_app(project, lambda path, _: read(path)), base_url=link)
 
 
 def test_without_a_link_there_is_only_the_page_that_asks_for_one(project):
@@ -50,22 +52,78 @@ def test_annotators_see_only_their_own_work(project, hand_in):
     assert [label["emotion"] for _, label in votes] == ["neutral", "fear", "neutral"]
 
 
-def test_media_is_served_only_from_ones_own_turns(make_project, talk, tmp_path):
-    (tmp_path / "1.mkv").write_bytes(b"0123456789")
-    (tmp_path / "diary.txt").write_text("private")
+def test_media_is_cut_only_from_ones_own_turns(make_project, talk, recording, tmp_path):
+    (tmp_path / "diary.txt").write_text("private " * 500)
     (tmp_path / "3.mp4").symlink_to(tmp_path / "diary.txt")
-    clips = [Clip(str(tmp_path / name)) for name in ("1.mkv", "diary.txt", "3.mp4")]
+    clips = [Clip(str(recording), 5, 6), *(Clip(str(tmp_path / n)) for n in ("diary.txt", "3.mp4"))]
     project = make_project([talk(1, clips=clips)], ["ana", "bo"], per_conversation=1)
     [owner], [other] = project.panel(1), {"ana", "bo"} - set(project.panel(1))
 
-    media = "conversations/1/turns/{}/media".format
-    part = client(project, owner).get(media(1), headers={"Range": "bytes=2-4"})
-    assert (part.status_code, part.content) == (206, b"234")
-    assert {client(project, owner).get(media(t)).status_code for t in (0, 2, 3, 4)} == {404}
-    assert str(tmp_path) not in client(project, owner).get("conversations/1").text
+    media, own = "conversations/1/turns/{}/media".format, client(project, owner)
+    cut = own.get(media(1))
+    [cached] = (project.folder / ".cuts").iterdir()
+    assert (cut.headers["content-type"], cut.content) == ("audio/mpeg", cached.read_bytes())
+    assert duration(str(cached)) == pytest.approx(7, abs=0.1)
+    cached.write_bytes(b"from the cache")
+    assert own.get(media(1)).content == b"from the cache"
+
+    assert [own.get(media(turn)).status_code for turn in (0, 2, 3, 4)] == [404, 422, 422, 404]
+    assert "up to 30 s" in own.get(media(1), params={"start": 50, "end": 51}).text
+    assert str(tmp_path) not in own.get("conversations/1").text + own.get(media(2)).text
     for path in (media(1), "conversations/1"):
         assert client(project, other).get(path).status_code == 404
     assert client(project, other).put(TURN, json=FEAR).status_code == 404
+
+
+def test_only_the_lead_uses_the_leads_page(project):
+    ana = client(project, "ana")
+    body = {"name": "bo", "old": "bo", "new": "dan", "source": "bike", "note": "Hm."}
+    asked = [("GET", path) for path in ("overview", "agreement", "export/transcript.json")]
+    asked += [("POST", path) for path in ("send-back", "reassign", "retry", "link", "export")]
+    asked += [("PUT", "flags/1"), ("DELETE", "flags/1"), ("PUT", "uploads/1/a.csv")]
+    for method, path in [*asked, ("POST", "uploads/1")]:
+        assert "not part of your work" in ana.request(method, path, json=body).text
+    assert not (project.folder / "added").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("setup.exe", "", "not named like a transcript"),
+        ("..%5Cup.csv", "", "not named like a transcript"),
+        ("log.csv", "when,what\n1,2", "log.csv"),
+        ("log.csv", "speaker,text,clip\nA,Hi,{recording}", "media in another folder"),
+    ],
+)
+def test_a_bad_upload_is_explained_and_leaves_nothing(project, recording, name, content, reason):
+    lead = client(project, "adjudicator")
+    answer = lead.put(f"uploads/1/{name}", content=content.format(recording=recording))
+    if answer.status_code == 200:
+        answer = lead.post("uploads/1", json=project.annotators())
+    assert (answer.status_code, project.numbers()) == (422, [1, 2])
+    assert reason in answer.text and str(project.folder) not in answer.text
+    assert not (project.folder / "added" / "1").exists()
+
+
+def test_errors_and_stock_guidelines_come_in_the_readers_language(project):
+    ana, chinese = client(project, "ana"), {"Accept-Language": "zh"}
+    assert "标注指南" in ana.get("guidelines", headers=chinese).json()["html"]
+    assert "不属于你的任务" in ana.get("conversations/9", headers=chinese).json()["error"]
+    (project.folder / "guidelines.md").write_text("Ours.")
+    assert ana.get("guidelines", headers=chinese).json()["text"] == "Ours."
+
+
+def test_finished_work_stays_finished_when_an_item_is_added(project, desk, hand_in):
+    hand_in(project, "ana", 1)
+    with (project.folder / "settings.toml").open("a") as settings:
+        settings.write('[[items]]\nname="irony"\nkind="one"\nchoices=["yes"]\nrequired=true')
+    with Project(project.folder) as restarted:
+        ana = client(restarted, "ana")
+        card = ana.get("home").json()["conversations"][0]
+        assert (card["done"], card["total"], card["finished"]) == (3, 3, True)
+        assert ana.put(TURN, json=FEAR | {"revision": 1}).status_code == 409
+        ana.delete("conversations/1/finished")
+        assert ana.put("conversations/1/finished").json()["error"] == "Turn 1 still needs: irony."
 
 
 @pytest.mark.parametrize(
@@ -111,7 +169,7 @@ def test_a_bad_label_is_refused(project, label, status):
 
 def test_a_stale_save_is_refused_but_a_repeated_one_is_not(project):
     ana = client(project, "ana")
-    assert [ana.put(TURN, json=FEAR).json() for _ in range(2)] == [{"revision": 1}] * 2
+    assert [ana.put(TURN, json=FEAR).json()["revision"] for _ in range(2)] == [1, 1]
     assert ana.put(TURN, json={"label": {"emotion": "joy"}, "revision": 0}).status_code == 409
     assert project.labels(1, "ana") == {2: Label(emotion="fear")}
 
@@ -138,7 +196,7 @@ def save_each(link, places):
             body = json.dumps({"label": {"emotion": EMOTIONS[turn % 7]}, "revision": 0})
             path = f"{address.path}conversations/{number}/turns/{turn}"
             connection.request("PUT", path, body, {"Content-Type": "application/json"})
-            assert json.load(connection.getresponse()) == {"revision": 1}
+            assert json.load(connection.getresponse())["revision"] == 1
             yield number, turn
 
 

@@ -32,6 +32,7 @@ def test_items_can_change_midway(project, desk, hand_in):
     (project.folder / "settings.toml").write_text(SARCASM + "required = true")
     with Project(project.folder) as changed:
         label = Label(emotion="joy", answers={"confidence": 5, "sarcasm": "yes"})
+        desk(changed, "ana").reopen(1)
         desk(changed, "ana").save(1, 1, label, 1)
         assert changed.labels(1, "ana")[1] == label
         with pytest.raises(Conflict, match="Turn 2"):

@@ -2,14 +2,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from m3hg.annotate.creation import TEMPLATES
+from m3hg.annotate.guidelines import TEMPLATES
 from m3hg.annotate.labels import Label
+from m3hg.annotate.outcomes import outcome_of
 from m3hg.annotate.settings import read_settings
 from m3hg.annotate.team import send_back
-from m3hg.annotate.voting import decide, outcome_of
+from m3hg.annotate.voting import decide
 
 SETTINGS = read_settings(TEMPLATES / "settings.toml")
-NEUTRAL = Label(emotion="neutral")
+NEUTRAL, SKIP = Label(emotion="neutral"), Label(emotion="skipped")
 
 
 def anger(*causes, words=None, **answers):
@@ -22,6 +23,7 @@ def anger(*causes, words=None, **answers):
         ([anger(1), anger(1, 2), NEUTRAL], anger(1)),
         ([anger(1, cause_type="event"), NEUTRAL, NEUTRAL], NEUTRAL),
         ([anger(1), anger(), anger()], anger()),
+        ([anger(1), anger(1), SKIP], anger(1)),
         ([anger(1, 2), anger(2, 3), anger(1)], anger(1, 2)),
         ([anger(1, words=(0, 6)), anger(1, words=(2, 9)), anger(1)], anger(1, words=(2, 6))),
         ([anger(1, cause_type="event"), anger(1), anger(1)], anger(1, cause_type="event")),
@@ -42,11 +44,12 @@ def test_the_majority_decides(votes, winner):
     [
         ([anger(), Label(emotion="joy"), NEUTRAL], "emotion"),
         ([anger(), NEUTRAL], "emotion"),
+        ([anger(), SKIP, SKIP], "emotion"),
         ([anger(1), anger(2), anger(3)], "causes"),
         ([anger(1), anger(2), NEUTRAL], "causes"),
         ([anger(1, 2), anger(1)], "causes"),
-        ([anger(1, words=(0, 2)), anger(1, words=(4, 6)), anger(1)], "cause_words"),
-        ([anger(1, words=words) for words in ((0, 9), (0, 2), (7, 9))], "cause_words"),
+        ([anger(1, words=(0, 2)), anger(1, words=(4, 6)), anger(1)], "cause_words:1"),
+        ([anger(1, words=words) for words in ((0, 9), (0, 2), (7, 9))], "cause_words:1"),
         ([anger(1, cause_type="event"), anger(1, cause_type="opinion"), anger(1)], "cause_type"),
     ],
 )
@@ -69,6 +72,48 @@ def test_order_is_irrelevant_and_unanimity_wins(votes):
     assert decide(votes[:1] * 3, SETTINGS).label == votes[0]
 
 
+def ruling(votes, label, *items):
+    return label.model_copy(update={"decided": {i: decide(votes, SETTINGS).open[i] for i in items}})
+
+
+def test_a_decision_stands_item_by_item_while_its_votes_do():
+    types = ("event", "opinion", "greeting")
+    emotions = ("anger", "joy", "fear")
+    votes = [
+        Label(emotion=emotion, causes={1: None}, answers={"cause_type": kind})
+        for emotion, kind in zip(emotions, types, strict=True)
+    ]
+    decision = ruling(votes, anger(2, cause_type="event"), "emotion", "cause_type")
+    verdict = decide(votes[::-1], SETTINGS, decision)
+    assert (verdict.label.emotion, verdict.label.causes) == ("anger", {1: None})
+    assert verdict.pending == []
+
+    votes[0].answers = {"cause_type": "self_reflection", "confidence": 2}
+    verdict = decide(votes, SETTINGS, decision)
+    assert (verdict.label.emotion, verdict.label.answers) == ("anger", {})
+    assert verdict.pending == ["cause_type"]
+
+
+def test_causes_chosen_for_one_emotion_return_to_the_queue_with_another():
+    votes = [Label(emotion=e, causes={c: None}) for c, e in enumerate(("anger", "joy", "fear"), 1)]
+    decision = ruling(votes, anger(1), "emotion", "causes")
+    for vote in votes:
+        vote.emotion = "sadness"
+    verdict = decide(votes, SETTINGS, decision)
+    assert (verdict.label, verdict.pending) == (Label(emotion="sadness"), ["causes"])
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(LABELS, min_size=2, max_size=5), LABELS)
+def test_deciding_everything_resolves_a_turn_and_never_overrules_an_emotion(votes, label):
+    undecided = decide(votes, SETTINGS, label)
+    assert bool(undecided.pending) == bool(undecided.split)
+    verdict = decide(votes, SETTINGS, ruling(votes, label, *undecided.open))
+    assert verdict.pending == []
+    assert verdict.label.emotion == (undecided.majority.emotion or label.emotion)
+    assert verdict.label.emotional or not verdict.label.causes
+
+
 def test_a_split_waits_for_the_adjudicator_and_yields_to_a_later_majority(project, desk, hand_in):
     hand_in(project, "ana", 1, {2: anger(1)})
     hand_in(project, "bo", 1, {2: anger(2)})
@@ -82,7 +127,7 @@ def test_a_split_waits_for_the_adjudicator_and_yields_to_a_later_majority(projec
 
     hand_in(project, "adjudicator", 1, {2: anger(3)})
     assert outcome_of(project, 1).resolved
-    assert outcome_of(project, 1).verdicts[2].label == anger(3)
+    assert outcome_of(project, 1).verdicts[2].label.causes == {3: None}
 
     send_back(project, "bike", annotator="bo")
     hand_in(project, "bo", 1, {2: anger(1)})

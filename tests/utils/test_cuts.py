@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from m3hg.conversation import Clip
-from m3hg.utils.cuts import SMALL, SOUND_ONLY, BadClip, cut, duration
+from m3hg.utils.cuts import SMALL, SOUND_ONLY, BadClip, Quality, cut, duration
 
 # Second n has the grey level 10n. Its sound is noise up to 8, which makes an MP3's bitrate vary,
 # and then silence but for a tone from 15 to 16.
@@ -62,6 +62,12 @@ def test_margins_and_times_stop_at_the_ends_of_the_file(recordings):
     assert cut(Clip(path, 1, 2), SOUND_ONLY, margin=3).start == 1
     assert cut(Clip(path, 19, 25), SOUND_ONLY).end == pytest.approx(1, abs=0.05)
     assert cut(Clip(path), SMALL).end == pytest.approx(20, abs=0.05)
+
+
+def test_a_browser_without_h264_gets_webm(recordings):
+    made = cut(Clip(str(recordings / "old.avi"), 1, 2), Quality(webm=True))
+    assert made.media_type == "video/webm"
+    assert b"V_VP8" in made.content and b"A_OPUS" in made.content
 
 
 def test_sound_only_is_an_mp3(recordings):

@@ -1,86 +1,152 @@
 // What each key and click does to the current turn.
 
+import * as labels from "./labels.js";
+import { say } from "./language.js";
 import { warn } from "./page.js";
-import { isAsked } from "./panel.js";
-import { say } from "./strings.js";
 import { nudge, snap } from "./words.js";
-import { same } from "./work.js";
 
-function without(object, name) {
-  return Object.fromEntries(Object.entries(object).filter(([other]) => other !== String(name)));
-}
+const { BLANK, canHaveCause, chosen, hasCause, same, valueOf, without, withValue, wordsItem } = labels;
 
 export class Editor {
-  turn = 1; // the turn being labelled
+  turn = 1; // the turn being labelled, which is also the one in the player
   aim = 1; // the turn that C marks as its cause
   choosingWords = false;
+  watching = false; // the whole conversation is playing, so the current turn may change at any time
+  setAside = new Map(); // what went when a cause was switched off, to bring back with it
 
   constructor(work, onMove) {
     Object.assign(this, { work, onMove });
   }
 
+  get shown() {
+    return this.work.at(this.turn);
+  }
+
   get label() {
-    return this.work.at(this.turn).label;
+    return this.shown.label;
   }
 
-  goTo(turn, aim = turn) {
+  // Words that were set aside belong to one edition of the text.
+  get kept() {
+    const name = `${this.turn}/${this.work.edition}`;
+    if (!this.setAside.has(name)) this.setAside.set(name, { causes: {}, words: {}, label: BLANK });
+    return this.setAside.get(name);
+  }
+
+  goTo(turn, aim = turn, { watching = false, scroll = true } = {}) {
     const within = (number) => Math.min(Math.max(1, number), this.work.turns.length);
-    Object.assign(this, { turn: within(turn), aim: within(aim), choosingWords: false });
-    this.onMove();
+    Object.assign(this, { turn: within(turn), aim: within(aim), choosingWords: false, watching });
+    this.onMove(scroll);
   }
 
-  // The first turn after `after` that lacks a label, going round; or else simply the next.
+  // The first turn after `after` that lacks something, going round; or else simply the next.
   goToUnlabelled(after = this.turn) {
-    const open = this.work.turns.map((_, index) => index + 1).filter((t) => !this.work.isLabelled(t));
+    const open = this.work.numbers.filter((turn) => this.work.missing(turn).length);
     this.goTo(open.find((turn) => turn > after) ?? open[0] ?? after + 1);
   }
 
-  set(changes) {
-    const label = { ...this.label, ...changes };
-    if (label.emotion === "neutral") label.causes = {};
-    for (const item of this.work.settings.items) {
-      if (!isAsked(item, label)) label.answers = without(label.answers, item.name);
-    }
+  mayAnswer(item) {
+    return labels.mayAnswer(this.shown, item, this.work.settings);
+  }
+
+  // Answer items, given as [item, value] pairs. Undefined takes an answer back.
+  set(...answers) {
+    if (this.watching || !this.work.isEditable()) return;
+    if (!answers.length || !answers.every(([item]) => this.mayAnswer(item))) return warn(say("settled", this.turn));
+    const [before, { open }] = [this.label, this.shown];
+    let label = before;
+    const answer = ([item, value]) => {
+      const decided = without(label.decided, item);
+      if (open?.[item] && value !== undefined) decided[item] = open[item];
+      label = { ...withValue(label, item, value), decided };
+    };
+    answers.forEach(answer);
+    this.broughtBack(before, label).filter(([item]) => !answers.some(([given]) => given === item)).forEach(answer);
+    label = labels.tidied(label, this.shown, this.work.settings);
+    this.putAside(before, label);
     this.work.change(this.turn, label);
   }
 
+  putAside(before, after) {
+    Object.assign(this.kept.words, before.causes);
+    if (hasCause(before) && !hasCause(after)) this.kept.label = before;
+    if (canHaveCause(before) && !canHaveCause(after)) this.kept.causes = before.causes;
+  }
+
+  // Causes return with an emotion, and their type and cues return with a cause.
+  broughtBack(before, after) {
+    const { causes, label } = this.kept;
+    const own = (item) => !this.shown.open || (Object.hasOwn(label.decided, item) && this.mayAnswer(item));
+    const back = [];
+    const revived = !canHaveCause(before) && canHaveCause(after) && hasCause({ causes }) && own("causes");
+    if (revived) back.push(["causes", causes]);
+    if (revived || (!hasCause(before) && hasCause(after))) {
+      const items = this.work.settings.items.filter((item) => item.needs_cause && own(item.name));
+      back.push(...items.map(({ name }) => [name, valueOf(label, name)]));
+    }
+    return back;
+  }
+
   setEmotion(emotion) {
-    this.set({ emotion });
+    this.set(["emotion", emotion]);
   }
 
   setCause(cause, span) {
-    if (this.label.emotion === "neutral") warn(say("neutralHasNoCause"));
-    else this.set({ causes: { ...this.label.causes, [cause]: span } });
+    const words = wordsItem(cause);
+    if (!this.work.isEditable()) return;
+    if (!canHaveCause(this.label)) warn(say("hasNoCause", this.turn));
+    else if (span && this.shown.open?.[words] && !this.label.decided.causes) this.set([words, span]);
+    else this.set(["causes", { ...this.label.causes, [cause]: span }]);
   }
 
   toggleCause(cause) {
-    if (cause in this.label.causes) this.set({ causes: without(this.label.causes, cause) });
-    else this.setCause(cause, null);
+    if (!this.mayAnswer("causes")) return warn(say("settled", this.turn));
+    if (!(cause in this.label.causes)) return this.setCause(cause, this.kept.words[cause] ?? null);
+    const causes = without(this.label.causes, cause);
+    // On a split, switching a cause on and off again is no decision. "No cause" has its own button.
+    this.set(["causes", this.shown.split?.includes("causes") && !hasCause({ causes }) ? undefined : causes]);
   }
 
   answer(item, option) {
-    const before = [this.label.answers[item.name] ?? []].flat();
+    const before = chosen(this.label, item);
     const picked = (c) => (c === option ? !before.includes(c) : item.kind === "many" && before.includes(c));
     const after = item.choices.filter(picked);
-    const answers = without(this.label.answers, item.name);
-    if (after.length) answers[item.name] = item.kind === "many" ? after : after[0];
-    this.set({ answers });
+    this.set([item.name, item.kind === "many" && after.length ? after : after[0]]);
+  }
+
+  clear() {
+    if (this.shown.open) return this.set(...Object.keys(this.shown.open).map((item) => [item, undefined]));
+    if (!this.work.isEditable()) return;
+    this.setAside.delete(`${this.turn}/${this.work.edition}`);
+    this.work.change(this.turn, BLANK);
+  }
+
+  // The adjudicator takes from a vote only what is split.
+  take(vote) {
+    this.set(...this.shown.split.map((item) => [item, valueOf(vote, item)]));
   }
 
   // Accept the model's suggestion; or, as the adjudicator, take each distinct vote in turn.
   takeOffer() {
-    const { suggestion, votes } = this.work.at(this.turn);
-    if (suggestion) this.set({ emotion: suggestion.emotion, causes: suggestion.causes });
+    const { suggestion, votes, split } = this.shown;
+    if (suggestion) this.set(["emotion", suggestion.emotion], ["causes", suggestion.causes]);
     if (!votes) return;
-    const labels = votes.map(([, label]) => label);
-    this.set(labels[(labels.findLastIndex((label) => same(label, this.label)) + 1) % labels.length]);
+    const offers = votes.map(([, vote]) => vote).filter((vote) => this.canTake(vote));
+    const isTaken = (vote) => split.every((item) => same(valueOf(vote, item), valueOf(this.label, item)));
+    const last = Object.keys(this.label.decided).length ? offers.findLastIndex(isTaken) : -1;
+    if (offers.length) this.take(offers[(last + 1) % offers.length]);
+  }
+
+  canTake(vote) {
+    const answers = (item) => valueOf(vote, item) !== undefined && (item === "emotion" || vote.emotion !== "skipped");
+    return this.shown.split.some(answers);
   }
 
   chooseWords() {
     if (!this.work.settings.cause_words) return;
     this.setCause(this.aim, this.label.causes[this.aim] ?? snap(this.work.at(this.aim).text));
     this.choosingWords = Boolean(this.label.causes[this.aim]);
-    this.onMove();
+    this.onMove(true);
   }
 
   moveWords(edge, step) {
@@ -99,13 +165,16 @@ export class Editor {
   // The action of each key, by its name in lower case.
   keys(shift) {
     const { emotions, emotion_keys, items } = this.work.settings;
+    const stop = () => this.goTo(this.turn);
+    if (this.watching) return { escape: stop, enter: stop, " ": stop };
     const keys = {
       arrowup: () => this.goTo(this.turn - 1),
       arrowdown: () => this.goTo(this.turn + 1),
       arrowleft: () => this.goTo(this.turn, this.aim - 1),
       arrowright: () => this.goTo(this.turn, this.aim + 1),
+      escape: stop,
       enter: () => this.goToUnlabelled(),
-      backspace: () => this.set({ emotion: null, causes: {}, answers: {} }),
+      backspace: () => this.clear(),
       c: () => this.toggleCause(this.aim),
       w: () => this.chooseWords(),
       m: () => this.takeOffer(),

@@ -1,6 +1,7 @@
-// Every word of the interface, in English and Chinese.
+// Every word of the annotators' pages, in English and Chinese.
 
-const STRINGS = {
+// The names of emotions, items and choices.
+export const TERMS = {
   neutral: ["Neutral", "中性"],
   anger: ["Anger", "愤怒"],
   disgust: ["Disgust", "厌恶"],
@@ -8,9 +9,9 @@ const STRINGS = {
   joy: ["Joy", "喜悦"],
   sadness: ["Sadness", "悲伤"],
   surprise: ["Surprise", "惊讶"],
+  skipped: ["Skipped", "已跳过"],
   emotion: ["Emotion", "情绪"],
   causes: ["Causes", "原因"],
-  cause_words: ["Cause words", "原因词语"],
   cause_type: ["Cause type", "原因类型"],
   event: ["Event", "事件"],
   opinion: ["Opinion", "观点"],
@@ -22,22 +23,22 @@ const STRINGS = {
   a: ["Audio", "音频"],
   v: ["Video", "视频"],
   confidence: ["Confidence", "把握"],
+};
 
+export const STRINGS = {
   conversations: ["Conversations", "对话列表"],
   guidelines: ["Guidelines", "标注指南"],
   otherLanguage: ["中文", "English"],
+  comma: [", ", "、"],
+  named: ["{0}: {1}", "{0}：{1}"],
+  cancel: ["Cancel", "取消"],
+  close: ["Close", "关闭"],
   yourWork: ["{0}’s conversations", "{0} 的对话"],
-  queue: ["Adjudication queue", "待裁定的对话"],
-  emptyQueue: [
-    "Nothing to decide. A conversation comes here once its annotators have finished and a vote is split.",
-    "暂无待裁定的对话。标注员全部完成且意见不一致时，对话会出现在这里。",
-  ],
-  team: ["Annotators", "标注员"],
   progress: ["{0} of {1} finished", "已完成 {0} / {1}"],
   continue: ["Continue", "继续标注"],
   finished: ["Finished", "已完成"],
   started: ["In progress", "进行中"],
-  waiting: ["To do", "未开始"],
+  waiting: ["Not started", "未开始"],
   sentBack: ["Sent back", "已退回"],
   sentBackNote: ["Sent back for checking. {0}", "已退回，请复查。{0}"],
   open: [
@@ -54,46 +55,92 @@ const STRINGS = {
   ],
   edit: ["Edit", "编辑"],
   save: ["Save", "保存"],
-  staleGuidelines: [
-    "Not saved: the guidelines were changed elsewhere. Copy your text, then reload.",
-    "未保存：指南已在别处修改。请复制你的文字后刷新页面。",
-  ],
 
   turn: ["Turn {0}", "第 {0} 句"],
-  cause: ["cause", "原因"],
-  noCause: ["no cause", "无原因"],
-  causeHint: ["Click a turn’s “cause”, or select its words.", "点击某句的“原因”，或选中其中的词语。"],
-  neutralHasNoCause: ["A neutral turn has no cause.", "中性语句没有原因。"],
-  remove: ["Remove", "移除"],
+  causeOf: ["Cause of {0}", "{0} 的原因"],
+  aimed: ["marks or unmarks this as a cause of turn {0}", "标记或取消：第 {0} 句的原因"],
+  noCause: ["No cause", "无原因"],
+  causeHint: [
+    "Press “Cause of {0}” on a turn, or drag across its words.",
+    "点击某句的“{0} 的原因”，或划选其中的词语。",
+  ],
+  hasNoCause: [
+    "Turn {0} is neutral or skipped, so it has no cause.",
+    "第 {0} 句为中性或已跳过，没有原因。",
+  ],
+  remove: ["Remove cause {0}", "移除原因 {0}"],
+  needs: ["Needs: {0}", "还缺：{0}"],
+  wordsOf: ["Words of cause {0}", "第 {0} 句的原因词语"],
   split: ["Split", "有分歧"],
-  votes: ["Votes", "各人的标注"],
-  splitOn: ["No majority on: {0}", "未形成多数：{0}"],
+  toDecide: ["To decide: {0}", "待裁定：{0}"],
+  decided: ["You decided: {0}", "已裁定：{0}"],
   majority: ["Decided by majority.", "已由多数票决定。"],
+  settled: ["Turn {0}: the majority has decided this.", "第 {0} 句：此项已由多数票决定。"],
   take: ["Take", "采用"],
+  takeHint: ["Takes only what is split", "只采用有分歧的部分"],
   modelLabelled: ["Model-labelled", "模型标注"],
+  assisted: ["Model-assisted", "模型辅助"],
+  assistedNote: [
+    "You have seen a suggestion, so a label given now is marked model-assisted.",
+    "你看过模型的建议，现在给出的标注会记为“模型辅助”。",
+  ],
   accept: ["Accept", "接受"],
   undo: ["Undo", "撤销"],
   redo: ["Redo", "重做"],
   finish: ["Finish", "完成"],
-  incomplete: ["Turn {0} is not fully labelled yet.", "第 {0} 句尚未标注完整。"],
-  play: ["Play", "播放"],
+  reopen: ["Reopen", "重新打开"],
+  readOnly: [
+    "This conversation is finished. Press Reopen to change it, then finish it again.",
+    "这段对话已完成。如需修改，请点击“重新打开”，改完后再次点击“完成”。",
+  ],
+  incomplete: ["Turn {0} still needs: {1}.", "第 {0} 句还缺：{1}。"],
+
+  playTurn: ["Play turn {0}", "播放第 {0} 句"],
+  playAround: ["±{0} s", "前后 {0} 秒"],
+  playAroundHint: ["Play with a little before and after", "连同前后一小段一起播放"],
+  playAll: ["▶ All", "▶ 整段"],
+  playAllHint: ["Play the whole conversation", "播放整段对话"],
+  playingAll: ["Playing the whole conversation. Labelling is paused.", "正在播放整段对话，暂停标注。"],
+  stopHere: ["Stop and label turn {0}", "停止并标注第 {0} 句"],
   position: ["Position", "播放位置"],
-  unplayable: ["This clip is missing, or this browser cannot play it.", "片段缺失，或浏览器无法播放。"],
+  seconds: ["{0} s", "{0} 秒"],
+  unplayable: ["This browser cannot play the clip.", "此浏览器无法播放该片段。"],
+  flagIt: ["You can flag or skip the turn.", "可以反馈问题或跳过该句。"],
+
+  flag: ["⚑ Flag or skip", "⚑ 反馈或跳过"],
+  flagTitle: ["What is wrong with turn {0}?", "第 {0} 句有什么问题？"],
+  flagHint: [
+    "Correct what you can. It changes for everybody once the lead accepts it.",
+    "请直接改正。负责人接受后，所有人都会看到改正后的内容。",
+  ],
+  text: ["Text", "文字"],
+  speaker: ["Speaker", "说话人"],
+  start: ["Start (s)", "开始（秒）"],
+  end: ["End (s)", "结束（秒）"],
+  note: ["Note", "留言"],
+  skip: ["Skip this turn: it cannot be labelled as it is", "跳过该句：目前无法标注"],
+  send: ["Send", "提交"],
+  nothingFlagged: ["Change something, write a note, or skip the turn.", "请修改内容、填写留言或跳过该句。"],
+  "flag.open": ["⚑ Flagged", "⚑ 已反馈"],
+  "flag.accepted": ["⚑ Accepted", "⚑ 已接受"],
+  "flag.declined": ["⚑ Declined", "⚑ 未采纳"],
+
   saved: ["Saved", "已保存"],
   saving: ["Saving…", "保存中…"],
   unsaved: ["Not saved", "未保存"],
   retrying: [
-    "Your last changes are not saved. Keep this page open: it is trying again. ({0})",
-    "最近的修改尚未保存。请不要关闭页面，正在重试。（{0}）",
+    "Your last changes are not saved yet. This browser keeps them and is trying again. {0}",
+    "最近的修改尚未保存。浏览器已暂存，正在重试。{0}",
+  ],
+  kept: [
+    "{0} This browser keeps your unsaved changes until you can open this conversation again.",
+    "{0}未保存的修改已暂存在此浏览器中，再次打开这段对话时会自动提交。",
   ],
   refused: ["Your change to turn {0} was not saved. {1}", "第 {0} 句的修改未保存。{1}"],
-  conflict: ["It was changed in another tab; that version is shown.", "该句已在另一个标签页中修改，现显示该版本。"],
   unreachable: ["The server does not answer.", "服务器无响应。"],
-  401: ["Your link no longer works. Ask for the new one.", "链接已失效，请索取新链接。"],
-  404: ["This is not part of your work.", "这不属于你的任务。"],
 
   keyTurn: ["turn", "切换语句"],
-  keyAim: ["aim", "移动目标"],
+  keyAim: ["point at a cause", "指向原因句"],
   keyCause: ["mark cause", "标为原因"],
   keyWords: ["words", "选词"],
   keyNext: ["next to do", "下一待标句"],
@@ -103,17 +150,3 @@ const STRINGS = {
   keyStart: ["move the start", "移动起点"],
   keyDone: ["done", "完成"],
 };
-
-const preferred = localStorage.getItem("language") ?? navigator.language;
-export const language = preferred.startsWith("zh") ? "zh" : "en";
-
-export function switchLanguage() {
-  localStorage.setItem("language", language === "zh" ? "en" : "zh");
-  location.reload();
-}
-
-// A project's own items and choices have no translation, and are shown as they are written.
-export function say(key, ...values) {
-  if (!Object.hasOwn(STRINGS, key)) return String(key);
-  return STRINGS[key][language === "zh" ? 1 : 0].replace(/\{(\d)\}/g, (_, index) => values[index]);
-}

@@ -2,16 +2,21 @@
 
 import { h } from "./page.js";
 
-// A run of letters or digits in a script that has spaces, or else any one character.
-const WORD = /(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}\p{N}'’])+|\S/gu;
-const length = (text) => [...text].length;
+const SIGNS = new Intl.Segmenter(); // an emoji, or a letter with its marks, is one sign
+const JOINS = /^(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}])[\p{L}\p{N}'’](?!\ufe0f)/u;
 export const slice = (text, start, end) => [...text].slice(start, end).join("");
 
+// A word is a run of letters or digits in a script that has spaces, or else any one sign.
 function wordsOf(text) {
-  return [...text.matchAll(WORD)].map(({ 0: word, index }) => {
-    const start = length(text.slice(0, index));
-    return [start, start + length(word)];
-  });
+  const words = [];
+  let [position, inRun] = [0, false];
+  for (const { segment } of SIGNS.segment(text)) {
+    const [end, joins] = [position + [...segment].length, JOINS.test(segment)];
+    if (joins && inRun) words.at(-1)[1] = end;
+    else if (segment.trim()) words.push([position, end]);
+    [position, inRun] = [end, joins];
+  }
+  return words;
 }
 
 // Widen a span to whole words. Null if it touches none.
@@ -28,22 +33,18 @@ export function nudge(text, span, edge, step) {
   return moved[0] < moved[1] ? moved : span;
 }
 
-export function highlighted(text, span) {
-  if (!span) return text;
-  return [slice(text, 0, span[0]), h("mark", {}, slice(text, ...span)), slice(text, span[1])];
+// The text as elements: a `.word` for each word, and the gaps between. Each knows its `span`.
+export function pieces(text) {
+  const characters = [...text];
+  const piece = (selector, ...span) => h(selector, { span }, characters.slice(...span).join(""));
+  const words = wordsOf(text);
+  const gap = (index) => [words[index - 1]?.[1] ?? 0, words[index]?.[0] ?? characters.length];
+  const all = words.flatMap((word, index) => [piece("span", ...gap(index)), piece("span.word", ...word)]);
+  return [...all, piece("span", ...gap(words.length))].filter((element) => element.textContent);
 }
 
-// The span that the mouse has selected in `element`, if any.
-export function selectedIn(element) {
-  const selection = getSelection();
-  if (selection.isCollapsed || !element.contains(selection.anchorNode)) return null;
-  const selected = selection.getRangeAt(0);
-  const offset = (node, position) => {
-    const before = new Range();
-    before.selectNodeContents(element);
-    before.setEnd(node, position);
-    return length(before.toString());
-  };
-  const start = offset(selected.startContainer, selected.startOffset);
-  return snap(element.textContent, [start, offset(selected.endContainer, selected.endOffset)]);
+export function highlight(element, span) {
+  for (const piece of element.children) {
+    piece.classList.toggle("marked", Boolean(span) && piece.span[0] < span[1] && piece.span[1] > span[0]);
+  }
 }

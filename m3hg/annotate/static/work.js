@@ -1,47 +1,64 @@
-// A conversation's labels in this tab: changing, undoing and saving them.
+// A conversation's labels in this tab: changing and undoing them, and catching up with the server.
 
-import { request, warn } from "./page.js";
-import { say } from "./strings.js";
-
-const RETRY_MS = 1500;
-export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+import { missing, same } from "./labels.js";
+import { say } from "./language.js";
+import { Outbox } from "./outbox.js";
+import { isOutage, request, warn } from "./page.js";
 
 export class Work {
-  unsaved = new Map(); // turn -> the labels still to send, oldest first
   redos = [];
   undos = [];
-  failing = false;
-  refused = null; // a turn whose change was refused: the alert stays until it is changed again
-  sending = null;
+  refusals = 0;
+  gone = null; // why this conversation can no longer be worked on
 
-  // `onChange` is given the turn whose label changed, if any.
-  constructor(path, { id, note, finished, turns, settings }, onChange) {
-    Object.assign(this, { path, id, note, finished, turns, settings, onChange });
-    addEventListener("beforeunload", (event) => this.unsaved.size && event.preventDefault());
+  // `onChange` is given the turns to draw again.
+  constructor(path, view, onChange) {
+    Object.assign(this, view, { path, onChange });
+    this.outbox = new Outbox(path, view.owner, this);
+    for (const turn of this.outbox.letters.keys()) this.at(turn).label = this.outbox.newest(turn);
+    this.outbox.send();
+    addEventListener("beforeunload", (event) => this.unsaved && !this.gone && event.preventDefault());
     addEventListener("focus", () => this.refresh());
+    addEventListener("pageshow", (event) => event.persisted && this.refresh());
+  }
+
+  get numbers() {
+    return this.turns.map((_, index) => index + 1);
+  }
+
+  get unsaved() {
+    return this.outbox.letters.size > 0;
+  }
+
+  get readOnly() {
+    return this.finished || Boolean(this.gone);
   }
 
   at(turn) {
     return this.turns[turn - 1];
   }
 
-  // The adjudicator starts from the majority's partial label, which is not yet a decision.
-  isLabelled(turn) {
-    const { label, revision, locked } = this.at(turn);
-    return Boolean(locked || (label.emotion && (revision || this.unsaved.has(turn))));
+  missing(turn) {
+    return this.finished ? [] : missing(this.at(turn), this.settings);
+  }
+
+  // Whether changes are taken now. If not, say why.
+  isEditable() {
+    if (this.gone) this.warnOfSaving();
+    else if (this.finished) warn(say("readOnly"));
+    return !this.readOnly;
   }
 
   change(turn, label) {
-    const { label: before, locked } = this.at(turn);
-    if (locked || (same(label, before) && (this.isLabelled(turn) || !label.emotion))) return;
-    this.undos.push([turn, before]);
+    if (same(label, this.at(turn).label)) return;
+    this.undos.push([turn, this.at(turn).label]);
     this.redos = [];
     this.put(turn, label);
   }
 
   // Undo or redo: take a step from one list, record its inverse on the other, and give its turn.
   replay(from, to) {
-    if (!from.length) return undefined;
+    if (!from.length || !this.isEditable()) return undefined;
     const [turn, label] = from.pop();
     to.push([turn, this.at(turn).label]);
     this.put(turn, label);
@@ -49,63 +66,82 @@ export class Work {
   }
 
   put(turn, label) {
-    // The oldest may have arrived without our knowing, so it is sent again before the newest.
-    this.unsaved.set(turn, [...(this.unsaved.get(turn) ?? []).slice(0, 1), label]);
-    this.at(turn).label = label;
-    this.finished = false;
-    if (turn === this.refused) this.refused = null;
-    if (!this.failing && !this.refused) warn("");
-    this.sending ??= this.sendAll();
-    this.onChange(turn);
+    const shown = this.at(turn);
+    Object.assign(shown, { label, assisted: shown.seen });
+    this.outbox.add(turn, shown.revision, { label, edition: this.edition });
+    warn("");
+    warn("", turn);
+    this.onChange([turn]);
   }
 
-  async sendAll() {
-    while (this.unsaved.size) {
-      const [[turn, [label]]] = this.unsaved;
-      try {
-        const body = { label, revision: this.at(turn).revision };
-        this.at(turn).revision = (await request(`${this.path}/turns/${turn}`, "PUT", body)).revision;
-        this.unsaved.get(turn).shift();
-        if (!this.unsaved.get(turn).length) this.unsaved.delete(turn);
-        if (this.failing) warn("");
-        this.failing = false;
-      } catch (error) {
-        this.failing = ![409, 422].includes(error.status);
-        if (this.failing) {
-          warn(say("retrying", error.message));
-          this.onChange();
-          await new Promise((resume) => setTimeout(resume, RETRY_MS));
-        } else {
-          warn(say("refused", turn, error.status === 409 ? say("conflict") : error.message));
-          this.refused = turn;
-          this.unsaved.delete(turn);
-          await this.refresh(turn);
-        }
-      }
-      this.onChange();
+  async delivered(turn, { revision, edition }) {
+    this.at(turn).revision = revision;
+    this.warnOfSaving();
+    if (edition !== this.edition && !this.unsaved) await this.refresh();
+  }
+
+  delayed() {
+    if (this.outbox.stopped) this.gone = this.outbox.failure;
+    this.warnOfSaving();
+  }
+
+  async refused(turn, label, error) {
+    this.at(turn).revision = -1; // so that the server's version replaces it
+    await this.refresh();
+    if (this.at(turn).revision >= 0 && same(label, this.at(turn).label)) return; // another tab sent it
+    this.refusals += 1;
+    warn(say("refused", turn, error.message), turn);
+  }
+
+  warnOfSaving() {
+    const { gone, outbox: { failure } } = this;
+    if (gone) warn(this.unsaved ? say("kept", gone.message) : gone.message, "saving");
+    else warn(failure && say("retrying", failure.message), "saving");
+    this.onChange(gone ? [] : null);
+  }
+
+  // Catch up with other tabs and with the lead.
+  async refresh() {
+    const latest = await request(this.path).catch((error) => error);
+    if (latest instanceof Error && isOutage(latest)) return;
+    this.gone = latest instanceof Error ? latest : null;
+    if (!this.gone) {
+      this.outbox.send();
+      this.take(latest);
     }
-    this.sending = null;
+    this.warnOfSaving();
   }
 
-  // Catch up with other tabs, and put a `refused` turn back as it is saved.
-  async refresh(refused) {
-    const latest = await request(this.path).catch(() => null);
-    latest?.turns.forEach((fresh, index) => {
-      const turn = index + 1;
-      const stale = fresh.revision > this.at(turn).revision || turn === refused;
-      if (!stale || this.unsaved.has(turn)) return;
-      this.turns[index] = fresh;
-      this.finished = latest.finished;
-      this.undos = this.undos.filter(([changed]) => changed !== turn);
-      this.redos = this.redos.filter(([changed]) => changed !== turn);
-      this.onChange(turn);
+  take({ turns, edition, ...about }) {
+    // Unsent labels point into the text as it is shown, so a new text waits until they have left.
+    if (edition < this.edition || (edition > this.edition && this.unsaved)) return;
+    const changed = this.numbers.filter((turn) => {
+      const [old, fresh] = [this.at(turn), turns[turn - 1]];
+      const replaced = fresh.revision > old.revision || edition > this.edition || !same(fresh.open, old.open);
+      if (this.outbox.letters.has(turn) || !replaced) {
+        Object.assign(fresh, { label: old.label, revision: old.revision, assisted: old.assisted });
+      } else {
+        this.undos = this.undos.filter(([other]) => other !== turn);
+        this.redos = this.redos.filter(([other]) => other !== turn);
+      }
+      return !same(fresh, old);
     });
+    Object.assign(this, about, { turns, edition });
+    this.onChange(changed);
   }
 
-  // Wait for the changes on their way, and tell whether all of them were accepted.
-  async allSaved() {
-    this.refused = null;
-    await this.sending;
-    return this.refused === null;
+  // Hand the conversation in once every change has been accepted. Give the server's answer, if so.
+  async finish() {
+    const { refusals } = this;
+    if (!this.outbox.failure) await this.outbox.sending;
+    if (this.unsaved || this.refusals > refusals) return this.warnOfSaving();
+    return request(`${this.path}/finished`, "PUT", { note: this.note });
+  }
+
+  async reopen() {
+    await request(`${this.path}/finished`, "DELETE");
+    this.finished = false;
+    warn("");
+    this.onChange(this.numbers);
   }
 }
