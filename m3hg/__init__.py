@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from m3hg.datasets import read as read
     from m3hg.datasets import register_corpus as register_corpus
     from m3hg.errors import M3hgError as M3hgError
+    from m3hg.extract.speech.transcribe import transcribe as transcribe
     from m3hg.inference.predictions import Prediction as Prediction
     from m3hg.inference.predictions import Predictions as Predictions
     from m3hg.metrics import compare as compare
@@ -36,6 +37,7 @@ _MODULES = {
     "datasets": ["read", "register_corpus"],
     "errors": ["M3hgError"],
     "training.recipe": ["Tuning"],
+    "extract.speech.transcribe": ["transcribe"],
     "metrics": ["compare", "evaluate"],
     "model.config": ["FitConfig"],
     "monitor": ["Monitor"],

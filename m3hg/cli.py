@@ -45,13 +45,16 @@ app.add_typer(annotate, name="annotate")
 
 Features = Annotated[Path, Option(help="A store that `extract` wrote.")]
 RunFolder = Annotated[Path | None, Option(help="The model's folder. Default: a new one in runs/.")]
-Model = Annotated[str | None, Option(metavar="NAME|DIR", help="A fitted folder, or en or zh.")]
+Model = Annotated[str | None, Option(metavar="NAME|DIR", help="en, zh, a folder, or OWNER/NAME.")]
 Config = Annotated[str | None, Option(metavar="FILE", help="A TOML file of settings, or `paper`.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Threshold = Annotated[float | None, Option(min=0.001, max=1, help="Higher: fewer, surer triplets.")]
 Split = Annotated[str | None, Option(help="Only this split, such as test.")]
 ScoreTest = Annotated[bool, Option("--test/--no-test", help="Score the test split too.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace --out, whatever it holds.")]
+Speakers = Annotated[
+    int | None, Option(min=1, help="How many people speak in the recording. Default: an estimate.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Encoder = Annotated[str | None, Option(metavar="NAME|DIR", rich_help_panel="Encoders")]
 Imported = Annotated[Path | None, Option(metavar="FILE", rich_help_panel="Precomputed features")]
@@ -183,6 +186,7 @@ def predict(
     media: Media = None,
     columns: Columns = None,
     offset: Offset = 0.0,
+    speakers: Speakers = None,
     include_media: Annotated[bool, Option(help="Put each turn's sound or video in a page.")] = True,
     themes: Annotated[bool, Option(help="Open a page of many conversations with themes.")] = True,
     gpu: Gpus = None,
@@ -199,7 +203,7 @@ def predict(
         terminal.bars.disable = not out and sys.stdout.isatty()  # they would run into the results
         pipeline = m3hg.Pipeline(model, gpu=gpu, scheduler=scheduler, monitor=terminal)
         conversations = pipeline.read(
-            path, media=media, columns=parse_columns(columns), offset=offset
+            path, media=media, columns=parse_columns(columns), offset=offset, speakers=speakers
         )
         pipeline.write(
             api.only_split(conversations, split, path),
@@ -250,6 +254,30 @@ def themes(
         sys.stdout.buffer.write(render_themes(found, conversations, format, by).encode())
     else:
         Console().print(themes_view(found, by))
+
+
+@app.command()
+def transcribe(
+    recording: Annotated[Path, Argument(help="An audio or video file.")],
+    speakers: Speakers = None,
+    out: Annotated[Path | None, Option(help="Default: beside the recording.")] = None,
+    language: Annotated[
+        str | None, Option(metavar="CODE", help="Such as en or zh. Default: detected.")
+    ] = None,
+    overwrite: Overwrite = False,
+    gpu: Gpu = None,
+) -> None:
+    """Write who said what, and when, as a CSV that you can correct."""
+    with Terminal() as terminal:
+        m3hg.transcribe(
+            recording,
+            out,
+            speakers=speakers,
+            language=language,
+            overwrite=overwrite,
+            gpu=gpu,
+            monitor=terminal,
+        )
 
 
 @app.command()

@@ -10,7 +10,7 @@ from threading import RLock
 from typing import IO, TYPE_CHECKING, Any
 
 from m3hg import datasets
-from m3hg.conversation import Conversation
+from m3hg.conversation import Conversation, media_files
 from m3hg.datasets.language import by_language
 from m3hg.errors import M3hgError
 from m3hg.inference.batches import Batch, Models, NoRepeats, Task, answer_all
@@ -131,22 +131,35 @@ class Pipeline:
         media: str | Path | None = None,
         columns: Mapping[str, str] | None = None,
         offset: float = 0.0,
+        speakers: int | None = None,
     ) -> list[Conversation]:
-        """The conversations in `source`. A recording with no transcript is given one first."""
+        """The conversations in `source`. A recording with no transcript is given one first.
+
+        `speakers` says how many people speak in a recording, where its transcript names nobody.
+        """
         options: dict[str, Any] = {
             "columns": dict(columns) if columns else None,
             "keep_going": True,
             "monitor": self.monitor,
         }
-        if isinstance(source, str | os.PathLike):
-            path = Path(source)
-            if recording := datasets.find_recording(path):
-                path, media = self._transcribe(recording), recording
-            return datasets.read(path, media=media, offset=offset, **options)
         given = [source] if isinstance(source, Conversation) else source
         if isinstance(given, list | tuple) and given and isinstance(given[0], Conversation):
             return list(given)
-        return datasets.from_turns(source, **options)
+        if isinstance(source, str | os.PathLike):
+            path = Path(source)
+            if recording := datasets.find_recording(path):
+                from m3hg.extract.speech.transcribe import transcript_for
+
+                media = recording
+                path = transcript_for(media, speakers=speakers, gpu=self._gpu, monitor=self.monitor)
+            conversations = datasets.read(path, media=media, offset=offset, **options)
+        else:
+            conversations = datasets.from_turns(source, **options)
+        if media_files(conversations):
+            from m3hg.extract.speech.naming import name_speakers
+
+            name_speakers(conversations, speakers, self.monitor)
+        return conversations
 
     @property
     def device(self) -> "torch.device":
@@ -207,13 +220,6 @@ class Pipeline:
             if language not in self._defaults:
                 self._defaults[language] = default_model(language, self.monitor)
             return self._defaults[language]
-
-    def _transcribe(self, recording: Path) -> Path:
-        from m3hg.extract.sources import WHISPER, EncoderSource
-        from m3hg.extract.speech.transcribe import transcribe
-
-        whisper = EncoderSource.find(os.environ.get("M3HG_WHISPER", WHISPER), self.monitor)
-        return transcribe(recording, whisper.folder(self.monitor), self.device, self.monitor)
 
 
 def _problem_of(conversation: Conversation) -> str | None:

@@ -7,7 +7,7 @@ from m3hg.report.text import cause_words, causes_by_turn, highlights
 from m3hg.report.vocabulary import content_words
 
 LIKELY_FROM = 0.4  # an emotion under this probability is only possible
-RAISED_FROM = 1.5  # of arousal
+RAISED_FROM = 1.0  # of arousal
 REASON_WORDS = 2  # content words; `python -m benchmarks.causes` compares other choices
 NO_CAUSE = "no cause found"
 
