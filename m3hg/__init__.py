@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from m3hg.api import extract_features as extract_features
     from m3hg.api import fit as fit
     from m3hg.api import predict_store as predict_store
+    from m3hg.api import sweep as sweep
     from m3hg.conversation import Conversation as Conversation
     from m3hg.conversation import Span as Span
     from m3hg.conversation import Triplet as Triplet
@@ -45,7 +46,7 @@ _MODULES = {
     "pipeline": ["Pipeline"],
     "themes": ["find_themes"],
     "registry": ["register_encoder", "register_fusion", "register_network"],
-    "api": ["describe", "extract_features", "fit", "predict_store"],
+    "api": ["describe", "extract_features", "fit", "predict_store", "sweep"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from m3hg import datasets
 from m3hg.baselines.ecsp.config import EcspConfig
 from m3hg.conversation import MODALITY_NAMES, Conversation
-from m3hg.datasets.lineage import Lineage
 from m3hg.datasets.restyle import restyle as restyled
+from m3hg.datasets.selection import Pathlike, held_out_split, load_corpora, only_split, read_split
 from m3hg.errors import M3hgError
-from m3hg.extract.request import Request, TextModel
+from m3hg.extract.request import Request
 from m3hg.extract.sources import BERT, SQUAD_READER, EncoderSource
-from m3hg.inference.choosing import PRETRAINED, find_model, is_at_hand
+from m3hg.inference.choosing import find_model, is_at_hand, warm_start
 from m3hg.inference.folder import ModelFolder, reserving
 from m3hg.model.config import FitConfig, parse_modalities
 from m3hg.monitor import SILENT, Monitor, report_problems
@@ -23,7 +23,9 @@ from m3hg.training.recipe import Tuning, load_tuning
 from m3hg.utils.memory import guarding_memory
 from m3hg.utils.workers import Gpu, Gpus
 
-Pathlike = str | Path
+if TYPE_CHECKING:
+    from m3hg.report.study import Study
+
 STORES = Path("store")
 
 
@@ -61,15 +63,14 @@ def extract_features(
     from m3hg.training.teacher import Teacher
 
     recipe, chosen = load_tuning(tuning), parse_modalities(modalities)
-    corpora = _load_corpora(_listed(dataset), data, media, dict(columns or {}), offset, monitor)
+    corpora = load_corpora(dataset, data, media, dict(columns or {}), offset, monitor)
     path = Path(out or STORES / f"{'+'.join(corpora)}.h5")
     conversations = [conversation for corpus in corpora.values() for conversation in corpus]
     if spans:
         conversations = datasets.join_spans(conversations, spans, monitor)
     label_calm(conversations, recipe, monitor)
-    warm_start = _warm_start(text_encoder) if text_encoder and is_at_hand(text_encoder) else None
-    if warm_start:
-        keep_valid_unseen(conversations, warm_start.lineage, monitor)
+    if start := warm_start(text_encoder) if text_encoder else None:
+        keep_valid_unseen(conversations, start.lineage, monitor)
     stored = [c for c in conversations if c.split != "train" or c.corpus not in recipe.tuning_only]
     if restyle:
         first = next(iter(corpora))
@@ -84,7 +85,7 @@ def extract_features(
         request = Request(
             chosen,
             {m: str(name) for m, name in encoders.items() if name},
-            warm_start,
+            start,
             tuner if not frozen and tuner.train and tuner.valid else None,
             {m: Path(file) for m, file in imports.items() if file},
             Path(feature_ids) if feature_ids else None,
@@ -120,6 +121,33 @@ def fit(
     with reserving(Path(out) if out else None, store.stem, store, overwrite) as folder:
         fit(store, folder, chosen, choose_device(gpu, monitor), score_test, monitor)
     return folder
+
+
+@guarding_memory()
+def sweep(
+    features: Pathlike,
+    study: Pathlike,
+    out: Pathlike | None = None,
+    *,
+    seeds: int = 3,
+    config: Pathlike | FitConfig | None = None,
+    gpus: Gpus = None,
+    scheduler: str | None = None,
+    score_test: bool = True,
+    overwrite: bool = False,
+    monitor: Monitor = SILENT,
+) -> "Study":
+    """`m3hg sweep`. It writes the tables, plots and predictions, and returns every run's scores."""
+    from m3hg.training.sweep import sweep
+
+    folder, base = Path(out or sweep_folder(features, study)), load_config(config)
+    return sweep(
+        Path(features), study, seeds, folder, base, gpus, scheduler, monitor, score_test, overwrite
+    )
+
+
+def sweep_folder(features: Pathlike, study: Pathlike) -> Path:
+    return Path("sweeps") / f"{Path(features).stem}-{Path(study).stem}"
 
 
 @guarding_memory()
@@ -207,7 +235,7 @@ def answers_to_score(
 
     if features:
         with Store(features) as store:
-            split = split or _held_out_split(store.conversations, features, monitor)
+            split = split or held_out_split(store.conversations, features, monitor)
             truth, provenance = only_split(store.conversations, split, features), store.provenance
     else:
         truth = read_split(str(gold), split, monitor)
@@ -235,25 +263,6 @@ def answers_to_score(
         return list(Pipeline(system, gpu=gpu, monitor=monitor)(truth, threshold=threshold))
 
     return truth, [answers(system, place > 0) for place, system in enumerate(systems)]
-
-
-def read_split(path: Pathlike, split: str | None, monitor: Monitor = SILENT) -> list[Conversation]:
-    """A file or a named corpus, or one split of it."""
-    named = datasets.is_named_corpus(path) and not Path(path).exists()
-    return only_split(
-        (datasets.load_corpus if named else datasets.read)(path, monitor=monitor), split, path
-    )
-
-
-def only_split(
-    conversations: list[Conversation], split: str | None, path: Pathlike
-) -> list[Conversation]:
-    chosen = [c for c in conversations if split in (None, c.split)]
-    if not chosen:
-        others = ", ".join(sorted({c.split for c in conversations if c.split}))
-        remedy = f"Choose with --split; it has: {others}" if others else "Leave out --split"
-        raise M3hgError(f"{path}: it has no {split} split. {remedy}.")
-    return chosen
 
 
 def describe(
@@ -288,66 +297,7 @@ def describe(
     return {"kind": "corpus"} | facts
 
 
-def _load_corpora(
-    names: list[Pathlike],
-    data: Pathlike | Sequence[Pathlike],
-    media: Pathlike | Sequence[Pathlike],
-    columns: dict[str, str],
-    offset: float,
-    monitor: Monitor,
-) -> dict[str, list[Conversation]]:
-    corpora: dict[str, list[Conversation]] = {}
-    for name, folder, clips in zip(
-        names, _for_each(names, data, "--data"), _for_each(names, media, "--media"), strict=True
-    ):
-        read = datasets.load_corpus(
-            name, data=folder, media=clips, columns=columns, offset=offset, monitor=monitor
-        )
-        if corpora.setdefault(read[0].corpus, read) is not read:
-            raise M3hgError(
-                f"{name}: another --dataset is also called {read[0].corpus!r}. Rename one."
-            )
-    return corpora
-
-
-def _warm_start(name: Pathlike) -> TextModel:
-    folder = find_model(name)
-    if "t" not in folder.config.encoders:
-        raise M3hgError(f"{name}: this model has no text adapter to go on from. Name another.")
-    label = folder.name if folder.path.parent == PRETRAINED else f"the fit `{folder.path.name}`"
-    lineage = folder.lineage | Lineage(parents=(label,))
-    return TextModel(EncoderSource.of(folder.config.encoders["t"]), folder.adapter, lineage)
-
-
 def _other_encoder(folder: ModelFolder, provenance: dict[str, Any]) -> str | None:
     """A modality for which a store lacks the features of the model's encoder."""
     encoders = folder.config.encoders
     return next((m for m in encoders if provenance["encoders"].get(m) != encoders[m]), None)
-
-
-def _held_out_split(conversations: list[Conversation], path: Pathlike, monitor: Monitor) -> str:
-    if not any(conversation.labelled for conversation in conversations):
-        raise M3hgError(f"{path}: it has no labels to score against. Extract labelled data.")
-    splits = {conversation.split for conversation in conversations}
-    if "test" in splits or "valid" not in splits:
-        return "test"
-    monitor.notice(
-        f"{path} has no test split, so valid is scored. A model fitted on this store chose its "
-        "settings on valid, so expect lower scores on new conversations."
-    )
-    return "valid"
-
-
-def _listed(value: Pathlike | Sequence[Pathlike]) -> list[Pathlike]:
-    return [value] if isinstance(value, str | Path) else list(value)
-
-
-def _for_each(
-    names: list[Pathlike], value: Pathlike | Sequence[Pathlike], option: str
-) -> Sequence[Pathlike | None]:
-    values = _listed(value)
-    if len(values) not in (0, 1, len(names)):
-        raise M3hgError(
-            f"{option} is given {len(values)} times. Give it once, or once for each --dataset."
-        )
-    return values if len(values) == len(names) else [next(iter(values), None)] * len(names)

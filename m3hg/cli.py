@@ -17,6 +17,7 @@ import m3hg
 from m3hg.annotate.commands import app as annotate
 from m3hg.baselines.ecsp.config import EcspConfig
 from m3hg.conversation import MODALITY_NAMES
+from m3hg.datasets.selection import only_split, read_split
 from m3hg.errors import M3hgError
 from m3hg.extract.sources import BERT, SQUAD_READER
 from m3hg.inference.folder import ModelFolder
@@ -155,7 +156,7 @@ def fit(
     overwrite: Overwrite = False,
 ) -> None:
     """Train M³HG on a store."""
-    settings = _given(seed=seed, modalities=modalities, k=k)
+    settings = _given(seed=seed, modalities=modalities, k=k, network=network)
     with Terminal() as terminal:
         run = m3hg.fit(
             features,
@@ -193,7 +194,6 @@ def predict(
     scheduler: Scheduler = None,
 ) -> None:
     """Say who feels what, which turn caused it, and which words."""
-    from m3hg import api
     from m3hg.report.formats import choose_format
 
     format = choose_format(format, out)
@@ -206,7 +206,7 @@ def predict(
             path, media=media, columns=parse_columns(columns), offset=offset, speakers=speakers
         )
         pipeline.write(
-            api.only_split(conversations, split, path),
+            only_split(conversations, split, path),
             out or sys.stdout.buffer,
             format,
             threshold=threshold,
@@ -359,16 +359,24 @@ def sweep(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit many variants on one store, and tabulate and plot them."""
+    from m3hg import api
     from m3hg.report import study_table
-    from m3hg.training.config_files import load_config
-    from m3hg.training.sweep import sweep
 
-    out = out or Path("sweeps") / f"{features.stem}-{Path(study).stem}"
     with Terminal() as terminal:
-        base = load_config(config)
-        done = sweep(features, study, seeds, out, base, gpu, scheduler, terminal, test, overwrite)
+        done = m3hg.sweep(
+            features,
+            study,
+            out,
+            seeds=seeds,
+            config=config,
+            gpus=gpu,
+            scheduler=scheduler,
+            score_test=test,
+            overwrite=overwrite,
+            monitor=terminal,
+        )
     Console().print(study_table(done))
-    say(f"Wrote tables, plots and predictions to {out}.")
+    say(f"Wrote tables, plots and predictions to {out or api.sweep_folder(features, study)}.")
 
 
 @app.command()
@@ -427,12 +435,12 @@ def llm(
     requests_per_minute: Annotated[float | None, Option(min=0.01)] = None,
 ) -> None:
     """Run the paper's few-shot LLM baseline."""
-    from m3hg import api, llm
+    from m3hg import llm
 
     with Terminal() as terminal:
-        shown = api.read_split(examples, None, terminal)
+        shown = read_split(examples, None, terminal)
         result = llm.predict(
-            api.read_split(path, split, terminal),
+            read_split(path, split, terminal),
             [c for c in shown if c.split == "train"] or shown,
             out,
             endpoint=endpoint,

@@ -31,6 +31,7 @@ def test_examples_run(page, model, tiny_encoder, sample, tmp_path, monkeypatch):
     with (
         patch.dict(registry.ENCODERS),
         patch.dict(registry.FUSION_LAYERS),
+        patch.dict(registry.NETWORKS),
         patch.dict(catalogue._LOADERS),
     ):
         exec(compile("\n".join(EXAMPLE.findall(text_of(page))), page, "exec"), {})

@@ -3,7 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
+from m3hg.datasets.lineage import Lineage
 from m3hg.errors import M3hgError
+from m3hg.extract.request import TextModel
+from m3hg.extract.sources import EncoderSource
 from m3hg.inference.folder import RUNS, ModelFolder, is_model
 from m3hg.inference.hub import download_model, is_hub_name
 from m3hg.monitor import SILENT, Monitor
@@ -34,6 +37,18 @@ def find_model(name: str | Path, monitor: Monitor = SILENT) -> ModelFolder:
         f"{name}: no such model. Name a folder that `m3hg fit` wrote, "
         f"{', '.join(PRETRAINED_LANGUAGES)}, or OWNER/NAME on the Hugging Face Hub."
     )
+
+
+def warm_start(name: str | Path) -> TextModel | None:
+    """The text encoder of the model `name`, or None if that names a plain encoder."""
+    if not is_at_hand(name):
+        return None
+    folder = find_model(name)
+    if "t" not in folder.config.encoders:
+        raise M3hgError(f"{name}: this model has no text adapter to go on from. Name another.")
+    label = folder.name if folder.path.parent == PRETRAINED else f"the fit `{folder.path.name}`"
+    lineage = folder.lineage | Lineage(parents=(label,))
+    return TextModel(EncoderSource.of(folder.config.encoders["t"]), folder.adapter, lineage)
 
 
 def default_model(language: str, monitor: Monitor = SILENT) -> ModelFolder | None:

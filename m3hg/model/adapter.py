@@ -1,4 +1,4 @@
-"""What tuning leaves behind: the encoder's low-rank updates and the small heads, in one file."""
+"""What tuning leaves behind: the encoder's LoRA weights and the heads on it, in one file."""
 
 import json
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from m3hg.model.config import FitConfig
+from m3hg.model.ensemble import NetworkAsHeads
 from m3hg.model.heads import TuningHeads
 
 
@@ -19,7 +21,7 @@ class Adapter:
     top: int
     rank: int
     updates: dict[str, Tensor]
-    heads: TuningHeads
+    heads: TuningHeads | NetworkAsHeads
     record: dict[str, Any]  # how it was tuned, for the model card
 
     def to_bytes(self) -> bytes:
@@ -35,9 +37,16 @@ class Adapter:
     def from_bytes(cls, content: bytes) -> "Adapter":
         tensors = safetensors.torch.load(content)
         frozen, top, rank, width, record = json.loads(tensors["about"].numpy().tobytes())
-        heads = TuningHeads(width)
+        heads = new_heads(width, record.get("head"))
         heads.load_state_dict(under("heads.", tensors))
         return cls(frozen, top, rank, under("updates.", tensors), heads.eval(), record)
+
+
+def new_heads(width: int, settings: dict[str, Any] | None) -> TuningHeads | NetworkAsHeads:
+    """The small heads or, given the settings of a `FitConfig`, its network."""
+    if settings:
+        return NetworkAsHeads(width, FitConfig.from_saved(settings, "The adapter"))
+    return TuningHeads(width)
 
 
 def under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -39,7 +39,7 @@ class ReadFeatures(Standardise):
         return inputs.values[self.modality][:, -self.width :]  # the text's last layer comes last
 
     def forward(self, inputs: Inputs) -> Tensor:  # type: ignore[override]
-        return super().forward(self.raw(inputs)) * inputs.present[self.modality][:, None]
+        return self.z_scores(self.raw(inputs)) * inputs.present[self.modality][:, None]
 
 
 class TurnVectors(nn.Module):

@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from m3hg.model.base import Network, ReadFeatures
 from m3hg.model.batch import Inputs, Logits, Turns
 from m3hg.model.config import FitConfig
-from m3hg.model.heads import TuningHeads
 from m3hg.model.late_fusion import LateFusion
 from m3hg.registry import find_network
 
@@ -18,7 +17,7 @@ NETWORK, TUNING_HEADS, WITHOUT_TEXT = "network", "tuning_heads", "without_text"
 
 class Ensemble(nn.Module):
     def __init__(
-        self, config: FitConfig, features: dict[str, int], tuning_heads: TuningHeads | None
+        self, config: FitConfig, features: dict[str, int], tuning_heads: nn.Module | None
     ) -> None:
         super().__init__()
         self.network: Network = find_network(config.network)(config, features)

@@ -101,8 +101,10 @@ class Standardise(nn.Module):
         # A feature that hardly varied in training must not explode on other data.
         self.deviation.copy_(deviation.clamp(min=0.1 * float(deviation.mean()) + 1e-3))
 
-    def forward(self, rows: Tensor) -> Tensor:
+    def z_scores(self, rows: Tensor) -> Tensor:
         return (rows - self.mean) / self.deviation
+
+    forward = z_scores
 
 
 class TuningHeads(nn.Module):

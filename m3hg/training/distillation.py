@@ -44,7 +44,8 @@ class DistillationLoss(nn.Module):
             (soft.emotion / TEMPERATURE).softmax(dim=1),
             reduction="none",
         ).sum(dim=1)
-        features = (self.project(vectors) - self.heads.standardise(target)).square().mean(dim=1)
+        standard = self.heads.standardise.z_scores(target)
+        features = (self.project(vectors) - standard).square().mean(dim=1)
         pairs = F.binary_cross_entropy_with_logits(
             logits.pair, soft.pair.sigmoid(), known[turns.pairs[0]], reduction="sum"
         )

@@ -52,7 +52,8 @@ class MixTuner:
     @property
     def key(self) -> str:
         taught = [self.teacher.key] if self.teacher else []
-        return digest(asdict(self.recipe), [*map(_labels, self.train + self.valid)], *taught)
+        settings = {name: value for name, value in asdict(self.recipe).items() if value is not None}
+        return digest(settings, [*map(_labels, self.train + self.valid)], *taught)
 
     @property
     def lineage(self) -> Lineage:

@@ -27,6 +27,7 @@ class Tuning:
     tokens_per_step: Count = 640
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     restyled_share: Share = 0.4  # of the conversations, drawn anew in each epoch
+    head: str | None = None  # a network to tune through, such as m3hg, in place of small heads
     # By corpus name:
     weights: dict[str, Annotated[float, Meta(ge=0, le=100)]] = field(default_factory=dict)
     calm: tuple[str, ...] = ("service",)  # unlabelled turns count as neutral

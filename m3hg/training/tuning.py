@@ -17,10 +17,10 @@ from m3hg.extract.int8 import quantise
 from m3hg.extract.request import TextModel
 from m3hg.extract.text import BATCH_TOKENS
 from m3hg.extract.tokens import Tokens, tokenise
-from m3hg.model.adapter import Adapter
+from m3hg.model.adapter import Adapter, new_heads
 from m3hg.model.batch import Logits, collate
+from m3hg.model.config import FitConfig
 from m3hg.model.decoding import gather_probabilities
-from m3hg.model.heads import TuningHeads
 from m3hg.model.losses import likelihood_loss
 from m3hg.model.segments import Segment, cut_segments
 from m3hg.monitor import Monitor
@@ -61,7 +61,9 @@ def tune(mix: "MixTuner", start: TextModel, device: str, checkpoint: Path) -> Ad
     torch.manual_seed(recipe.seed)
     frozen, top, rank = (warm.frozen, warm.top, warm.rank) if warm else _reach(backbone, recipe)
     backbone.adapt(frozen, top, rank)
-    heads = warm.heads if warm else TuningHeads(backbone.width)
+    network = asdict(FitConfig(network=recipe.head)) if recipe.head else None
+    head = warm.record.get("head") if warm else network
+    heads = warm.heads if warm else new_heads(backbone.width, head)
     if warm:
         backbone.adapter.load_state_dict(warm.updates)
     distillation = mix.teacher and DistillationLoss(mix.teacher, backbone.width)
@@ -80,7 +82,8 @@ def tune(mix: "MixTuner", start: TextModel, device: str, checkpoint: Path) -> Ad
         total = likelihood_loss(answers, labels)
         if distillation:
             conversations = [example.conversation for example in batch]
-            total = total + distillation(heads.standardise(vectors), answers, turns, conversations)
+            standard = heads.standardise.z_scores(vectors)
+            total = total + distillation(standard, answers, turns, conversations)
         return total
 
     def logits(batch: Batch) -> list[Logits]:
@@ -112,7 +115,12 @@ def tune(mix: "MixTuner", start: TextModel, device: str, checkpoint: Path) -> Ad
         checkpoint=checkpoint,
         monitor=monitor,
     ).run(epochs)
-    record = {"recipe": asdict(recipe), "history": history, "start": warm and warm.record}
+    record = {
+        "recipe": asdict(recipe),
+        "head": head,
+        "history": history,
+        "start": warm and warm.record,
+    }
     return Adapter(frozen, top, rank, backbone.adapter.state_dict(), heads, record)
 
 

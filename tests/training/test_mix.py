@@ -91,3 +91,17 @@ def test_a_student_learns_from_a_teacher_what_it_has_no_labels_for(
     assert best_score("taught.h5", teacher=teacher) > best_score("alone.h5") + 15
     with pytest.raises(M3hgError, match="it is the teacher"):
         best_score("t.h5", teacher=teacher, overwrite=True)
+
+
+def test_the_graph_can_be_the_tuning_head(run, corpus, tiny_encoder, tmp_path):
+    store = m3hg.extract_features(
+        corpus, tmp_path / "s.h5", text_encoder=tiny_encoder, tuning=Tuning(head="m3hg", epochs=2)
+    )
+    out = tmp_path / "m"
+    run("fit", "--features", store, "--out", out, "--network", "mlp")
+    assert m3hg.describe(out)["config"]["network"] == "mlp"
+    with Store(store) as opened:
+        adapter = Adapter.from_bytes(opened.adapter)
+    assert type(adapter.heads.network).__name__ == "M3HG"
+    alone = json.loads((out / "metrics.json").read_text())["members_alone"]["tuning_heads"]
+    assert alone["valid"]["cues"] == pytest.approx(adapter.record["history"][-1]["score"], abs=3)
