@@ -3,17 +3,22 @@
 RAVDESS is a folder of that corpus's speech clips, in which actors say the same words in each
 emotion. Every candidate goes through `extract` into a store in FOLDER, and a linear probe is scored
 on actors that it never heard, in four folds. The best row of such a table is optimistic, so the
-last line scores the choosing itself: each fold uses the candidate that won on the other three.
+choosing itself is scored too: each fold uses the candidate that won on the other three.
 """
 
 import csv
 import sys
 from collections.abc import Iterator
 from functools import partial
+from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import m3hg
 from m3hg.conversation import EMOTIONS
@@ -21,7 +26,7 @@ from m3hg.extract.audio import AudioEncoder
 from m3hg.extract.sources import WAV2VEC2, WHISPER, EncoderSource
 from m3hg.store import Store
 
-LAYERS = {WAV2VEC2: (3, 6), "openai/whisper-base": (4, 6), WHISPER: (4, 6, 8, 10, 12)}
+LAYERS = {WHISPER: (4, 6, 8, 10, 12), "openai/whisper-base": (2, 4, 6), WAV2VEC2: (2, 4, 6)}
 CODES = {1: "neutral", 3: "joy", 4: "sadness", 5: "anger", 6: "fear", 7: "disgust", 8: "surprise"}
 SENTENCES = {1: "Kids are talking by the door.", 2: "Dogs are sitting by the door."}
 FOLDS = range(4)
@@ -42,62 +47,73 @@ def write_transcript(ravdess: Path, path: Path) -> tuple[np.ndarray, np.ndarray]
     return np.array(emotions), np.array(folds)
 
 
+class SeveralLayers:
+    """What AudioEncoder would give at each of `layers`, side by side, from one pass."""
+
+    def __init__(self, name: str, layers: tuple[int, ...], device: torch.device) -> None:
+        self.encoder = AudioEncoder(EncoderSource.find(name).folder(), device, max(layers))
+        self.width = 2 * len(layers) * self.encoder.width
+        self.pooled: list[torch.Tensor] = []
+        blocks = [m for m in self.encoder.network.modules() if "EncoderLayer" in type(m).__name__]
+        for layer in layers:
+            blocks[layer - 1].register_forward_hook(self.pool)
+
+    def pool(self, _: object, __: object, output: Any) -> None:
+        states = (output[0] if isinstance(output, tuple) else output)[0].float().cpu()
+        self.pooled += [states.mean(0), states.std(0, correction=0)]
+
+    def encode(self, clips: list[np.ndarray]) -> np.ndarray:
+        self.pooled.clear()
+        for clip in clips:
+            self.encoder.encode([clip])
+        return torch.cat(self.pooled).reshape(len(clips), self.width).numpy()
+
+
+def extracted(transcript: Path, name: str, encoder: str | None) -> np.ndarray:
+    out = transcript.with_name(f"{name}.h5")
+    with Store(
+        m3hg.extract_features(transcript, out, modalities="a", audio_encoder=encoder)
+    ) as store:
+        return store.features.values["a"][:]
+
+
 def candidates(transcript: Path) -> Iterator[tuple[str, np.ndarray]]:
     for encoder, layers in LAYERS.items():
-        folder = EncoderSource.find(encoder).folder()
-        for layer in layers:
-            name = f"{Path(encoder).name}, layer {layer}"
-            m3hg.register_encoder(
-                name, partial(AudioEncoder, folder, layer=layer, pooling="mean+std")
-            )
-            out = transcript.with_name(f"{Path(encoder).name}-{layer}.h5")
-            m3hg.extract_features(transcript, out, modalities="a", audio_encoder=name)
-            with Store(out) as store:
-                features = store.features.values["a"][:]
-            yield f"{name}, mean", features[:, : features.shape[1] // 2]
-            yield f"{name}, mean+std", features
+        name = f"{Path(encoder).name}-{'-'.join(map(str, layers))}"
+        m3hg.register_encoder(name, partial(SeveralLayers, encoder, layers))
+        parts = np.hsplit(extracted(transcript, name, name), len(layers))
+        for layer, features in zip(layers, parts, strict=True):
+            yield f"{encoder}, layer {layer}, mean", np.hsplit(features, 2)[0]
+            yield f"{encoder}, layer {layer}, mean+std", features
 
 
-def probe(features: np.ndarray, labels: np.ndarray, train: np.ndarray) -> np.ndarray:
-    """Every clip's emotion, by logistic regression on the standardised `train` clips."""
-    scaled = (features - features[train].mean(0)) / (features[train].std(0) + 1e-6)
-    inputs, targets = torch.from_numpy(scaled[train]), torch.from_numpy(labels[train])
-    torch.manual_seed(0)
-    linear = torch.nn.Linear(inputs.shape[1], len(EMOTIONS))
-    optimiser = torch.optim.LBFGS(linear.parameters(), max_iter=200, line_search_fn="strong_wolfe")
-
-    def loss() -> torch.Tensor:
-        optimiser.zero_grad()
-        value = torch.nn.functional.cross_entropy(linear(inputs), targets, reduction="sum")
-        value = value + linear.weight.square().sum() / 2
-        value.backward()
-        return value
-
-    optimiser.step(loss)
-    return linear(torch.from_numpy(scaled)).argmax(1).numpy()
-
-
-def correct(
-    features: np.ndarray, labels: np.ndarray, folds: np.ndarray, unseen: int | None = None
+def right_answers(
+    features: np.ndarray, labels: np.ndarray, folds: np.ndarray, held_out: tuple[int, ...]
 ) -> np.ndarray:
-    """Whether each clip is right when its fold is held out. The fold `unseen` plays no part."""
-    right = np.zeros(len(labels), dtype=bool)
-    for fold in set(FOLDS) - {unseen}:
-        answers = probe(features, labels, (folds != fold) & (folds != unseen))
-        right[folds == fold] = (answers == labels)[folds == fold]
-    return right
+    """How many clips of each fold a probe gets right, if it never heard those `held_out`."""
+    train = ~np.isin(folds, held_out)
+    probe = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+    right = probe.fit(features[train], labels[train]).predict(features) == labels
+    return np.bincount(folds, right & ~train)
 
 
 def main(ravdess: Path, folder: Path) -> None:
-    labels, folds = write_transcript(ravdess, folder / "ravdess.csv")
-    outer, inner = {}, {}
-    for name, features in candidates(folder / "ravdess.csv"):
-        outer[name] = correct(features, labels, folds)
-        inner[name] = [correct(features, labels, folds, unseen).sum() for unseen in FOLDS]
-        print(f"{name}: {outer[name].mean():.1%}", flush=True)
+    transcript = folder / "ravdess.csv"
+    labels, folds = write_transcript(ravdess, transcript)
+    outer, inner = {}, {}  # for each fold: its own score, and the others' with it left aside
+    for name, features in candidates(transcript):
+        score = partial(right_answers, features, labels, folds)
+        outer[name] = sum(score((fold,)) for fold in FOLDS)
+        inner[name] = np.zeros(len(FOLDS))
+        for first, second in combinations(FOLDS, 2):
+            inner[name][[first, second]] += score((first, second))[[second, first]]
+        print(f"{name}: {outer[name].sum() / len(labels):.1%}", flush=True)
     chosen = [max(inner, key=lambda name: inner[name][fold]) for fold in FOLDS]
-    right = np.choose(folds, [outer[name] for name in chosen])
-    print(f"Chosen without each fold ({'; '.join(chosen)}): {right.mean():.1%} of {len(right)}")
+    right = sum(outer[name][fold] for fold, name in enumerate(chosen))
+    print(f"Chosen without each fold: {right / len(labels):.1%}", *chosen, sep="\n  ", flush=True)
+    default = extracted(transcript, "default", None)
+    right = sum(right_answers(default, labels, folds, (fold,)).sum() for fold in FOLDS)
+    print(f"The default, with no options: {right / len(labels):.1%} of {len(labels)} clips")
 
 
 if __name__ == "__main__":
