@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from m3hg.datasets import register_corpus as register_corpus
     from m3hg.errors import M3hgError as M3hgError
     from m3hg.extract.speech.transcribe import transcribe as transcribe
+    from m3hg.extract.speech.transcribe import transcript_for as transcript_for
     from m3hg.inference.predictions import Prediction as Prediction
     from m3hg.inference.predictions import Predictions as Predictions
     from m3hg.metrics import compare as compare
@@ -38,7 +39,7 @@ _MODULES = {
     "datasets": ["read", "register_corpus"],
     "errors": ["M3hgError"],
     "training.recipe": ["Tuning"],
-    "extract.speech.transcribe": ["transcribe"],
+    "extract.speech.transcribe": ["transcribe", "transcript_for"],
     "metrics": ["compare", "evaluate"],
     "model.config": ["FitConfig"],
     "monitor": ["Monitor"],

@@ -52,7 +52,7 @@ class Pipeline:
         scheduler: str | None = None,
         monitor: Monitor = SILENT,
     ) -> None:
-        self.model = None if model is None else find_model(model, monitor)
+        self.model = None if model is None else _anchored(find_model(model, monitor))
         self.scheduler, self.monitor = scheduler, monitor
         self._gpus: Gpus = [gpu] if isinstance(gpu, int) else gpu
         self._gpu: Gpu = "cpu" if self._gpus == "cpu" else next(iter(self._gpus or ()), None)
@@ -218,8 +218,13 @@ class Pipeline:
             return self.model
         with self._lock:
             if language not in self._defaults:
-                self._defaults[language] = default_model(language, self.monitor)
+                self._defaults[language] = _anchored(default_model(language, self.monitor))
             return self._defaults[language]
+
+
+def _anchored(folder: ModelFolder | None) -> ModelFolder | None:
+    """By its absolute path, since a worker runs in another directory."""
+    return folder and ModelFolder(folder.path.absolute(), folder.name)
 
 
 def _problem_of(conversation: Conversation) -> str | None:

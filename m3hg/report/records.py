@@ -12,7 +12,6 @@ from m3hg.datasets.reading import existing, plain_errors
 from m3hg.datasets.transcripts import cells
 from m3hg.datasets.transcripts.results import read_triplets
 from m3hg.datasets.transcripts.rows import Row
-from m3hg.datasets.transcripts.text_files import read_document
 from m3hg.errors import M3hgError
 from m3hg.metrics.spans import token_range, whole_turn_span
 from m3hg.report.reasons import ranked_causes
@@ -80,10 +79,11 @@ def _turn(record: Any, number: int, place: str) -> Utterance:
 def read_results(path: str | Path) -> list[Conversation]:
     """What `predict --format json` wrote."""
     path = existing(path)
-    if path.is_dir() or path.suffix.lower() in (".csv", ".xlsx", ".html"):
-        raise M3hgError(f"{path}: this is not a result in JSON. {_REMEDY}")
-    with plain_errors():
-        document = read_document(path)
+    try:
+        with plain_errors():
+            document = json.loads(path.read_bytes())  # a result may be larger than any transcript
+    except (ValueError, RecursionError):
+        raise M3hgError(f"{path}: this is not a result in JSON. {_REMEDY}") from None
     records = document if isinstance(document, list) else [document]
     results = [from_record(r, f"{path}, record {n}") for n, r in enumerate(records, 1)]
     return [replace(result, file=path) for result in results]

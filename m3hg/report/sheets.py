@@ -56,7 +56,6 @@ class Workbook:
         for title, columns in sheets.items():
             page = self._book.create_sheet(title)
             page.freeze_panes = "A2"
-            page.auto_filter.ref = f"A:{get_column_letter(len(columns))}"
             headings = [self._cell(title, name) for name in columns]
             for number, (name, heading) in enumerate(zip(columns, headings, strict=True), 1):
                 width = _WIDTHS.get(name, max(12, len(name) + 4))
@@ -74,6 +73,11 @@ class Workbook:
             self._book[title].append(cells)
 
     def save(self, file: IO[bytes]) -> None:
+        from openpyxl.utils import get_column_letter
+
+        for title, columns in self._columns.items():
+            corner = f"{get_column_letter(len(columns))}{self._rows[title]}"
+            self._book[title].auto_filter.ref = f"A1:{corner}"
         self._book.save(file)
 
     def _cell(self, title: str, text: str) -> Any:

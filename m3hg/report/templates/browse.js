@@ -19,7 +19,7 @@ function valueOf(turn, key) {
 
 function addFilter(key, label, options) {
   const select = make("select", { name: label }, new Option("all", ""), ...options.map(([value, text]) => new Option(text, value)));
-  const element = make("label", { hidden: options.length < 2 || options.length > MOST_OPTIONS }, make("bdi", {}, label), select);
+  const element = make("label", { hidden: options.length < 2 }, make("bdi", {}, label), select);
   filters.set(String(key), select);
   byId("clear").before(element);
 }
@@ -27,6 +27,7 @@ function addFilter(key, label, options) {
 function narrow(choices) {
   for (const [key, value] of Object.entries(choices)) {
     const select = filters.get(key);
+    if (![...select.options].some(option => option.value === String(value))) select.add(new Option(value, value));
     select.value = value;
     select.parentNode.hidden = false;
   }
@@ -94,7 +95,8 @@ addFilter("emotion", "emotion", data.emotions.filter(e => present("emotion").inc
 addFilter("theme", "theme", [...data.themes.entries()]);
 byId("sort").append(new Option("input order", "input"), new Option("most emotion", "emotion"), new Option("most turns", "turns"));
 for (const [field, name] of data.fields.entries()) {
-  addFilter(field, name, present(field).sort(collator.compare).map(value => [value, value]));
+  const values = present(field);
+  addFilter(field, name, values.length > MOST_OPTIONS ? [] : values.sort(collator.compare).map(value => [value, value]));
   byId("by").append(new Option(name, field));
   if (field) byId("sort").append(new Option(`${name} ↑`, `up ${field}`), new Option(`${name} ↓`, `down ${field}`));
 }
