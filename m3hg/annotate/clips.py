@@ -27,7 +27,7 @@ _writing = threading.Lock()  # threads would share one scratch file
 
 def clip_view(clip: Clip | None) -> dict[str, object] | None:
     """What a page needs to play a turn's cut. It never learns the path."""
-    return clip and {"start": clip.start, "end": clip.end, "margin": MARGIN}
+    return {"start": clip.start, "end": clip.end, "margin": MARGIN} if clip else None
 
 
 def playable(folder: Path, clip: Clip, webm: bool) -> tuple[bytes, str]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+import m3hg
 from m3hg.annotate.printing import print_agreement, print_export, print_links, print_standings
 from m3hg.errors import M3hgError
 from m3hg.utils.terminal import Columns, Media, Offset, Terminal, parse_columns
@@ -20,6 +21,7 @@ from m3hg.utils.terminal import Columns, Media, Offset, Terminal, parse_columns
 if TYPE_CHECKING:
     from m3hg.annotate.project import Project
     from m3hg.conversation import Conversation
+    from m3hg.monitor import Monitor
 
 app = typer.Typer(help="Label your own conversations as a team.", no_args_is_help=True)
 
@@ -29,6 +31,9 @@ HOST, PORT = "127.0.0.1", 8000
 Folder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
 Source = Annotated[Path, Option("--from", help="A transcript, corpus, recording or folder.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that m3hg did not write.")]
+Speakers = Annotated[
+    int | None, Option(min=1, help="People in each bare recording.", show_default="estimated")
+]
 NOTICES = Terminal()
 
 
@@ -44,20 +49,22 @@ def init(
     media: Media = None,
     columns: Columns = None,
     offset: Offset = 0.0,
+    speakers: Speakers = None,
 ) -> None:
     """Make a project and share out its conversations."""
     _require_extra()
     from m3hg.annotate.creation import create_project
 
-    conversations = _read(source, media, columns, offset)
-    create_project(
-        folder,
-        conversations,
-        _names(annotators),
-        per_conversation=per_conversation,
-        adjudicator=adjudicator,
-        monitor=NOTICES,
-    )
+    with NOTICES:
+        conversations = _read_input(source, NOTICES, speakers, media, columns, offset)
+        create_project(
+            folder,
+            conversations,
+            _names(annotators),
+            per_conversation=per_conversation,
+            adjudicator=adjudicator,
+            monitor=NOTICES,
+        )
     turns = sum(len(conversation.utterances) for conversation in conversations)
     typer.echo(f"Made {folder}: {len(conversations):,} conversations, {turns:,} turns.")
     typer.echo(f"Review its settings.toml and guidelines.md, then: m3hg annotate serve {folder}")
@@ -73,12 +80,13 @@ def add(
     media: Media = None,
     columns: Columns = None,
     offset: Offset = 0.0,
+    speakers: Speakers = None,
 ) -> None:
     """Add conversations to a project, even while it is served."""
-    with _open(folder) as project:
+    with _open(folder) as project, NOTICES:
         from m3hg.annotate.creation import add_conversations
 
-        conversations = _read(source, media, columns, offset)
+        conversations = _read_input(source, NOTICES, speakers, media, columns, offset)
         names = None if annotators is None else _names(annotators)
         added = add_conversations(project, conversations, names, NOTICES)
     typer.echo(f"Added {added:,} conversations; {len(conversations) - added:,} were there already.")
@@ -96,7 +104,6 @@ def serve(
         raise M3hgError(f"--url {url}: give a scheme and host, such as https://label.example.org.")
     with _open(folder) as project:
         from m3hg.annotate import server
-        from m3hg.datasets import read
 
         with server.listen(host, port) as listener:
             url = url or server.url_of(host, listener.getsockname()[1])
@@ -104,7 +111,7 @@ def serve(
             NOTICES.notice("Give each person their own link. Stop the server with Ctrl+C.")
             if host not in (HOST, "localhost", "::1") and not url.startswith("https:"):
                 NOTICES.notice("Links and clips travel unencrypted: use a network that you trust.")
-            server.serve(project, listener, url, lambda path, to: read(path, monitor=to))
+            server.serve(project, listener, url, _read_input)
 
 
 @app.command()
@@ -278,3 +285,20 @@ def _read(
     from m3hg.datasets import read
 
     return read(path, media=media, columns=parse_columns(columns), offset=offset, monitor=NOTICES)
+
+
+def _read_input(
+    path: Path,
+    monitor: Monitor,
+    speakers: int | None = None,
+    media: Path | None = None,
+    columns: list[str] | None = None,
+    offset: float = 0.0,
+) -> list[Conversation]:
+    from m3hg.annotate.inputs import read_input
+
+    def transcribe(recording: Path) -> Path:
+        return m3hg.transcript_for(recording, speakers=speakers, monitor=monitor)
+
+    options = {"columns": parse_columns(columns), "offset": offset, "monitor": monitor}
+    return read_input(path, transcribe, media, **options)

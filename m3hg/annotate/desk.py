@@ -53,7 +53,7 @@ class Desk:
             flags, outcome = own_flags(project, number, self.name), self._outcome(number)
             turns = []
             for u in project.conversation(number).utterances:
-                turn = {"speaker": u.speaker, "text": u.text, "clip": clip_view(u.clip)}
+                turn: Json = {"speaker": u.speaker, "text": u.text, "clip": clip_view(u.clip)}
                 turn |= {"label": Label(), "revision": 0} | saved.get(u.turn, {})
                 turn |= {"suggestion": suggestions.get(u.turn), "seen": u.turn in seen}
                 turn["flag"] = flags.get(u.turn)

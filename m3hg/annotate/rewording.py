@@ -74,10 +74,10 @@ def reword(project: Project, number: int, turn: int, old: str, new: str) -> None
 
 def moved(words: tuple[int, int], old: str, new: str) -> tuple[int, int] | None:
     """Where a span of `old` is in `new`. Words take the place of those that they replace."""
-    pieces = [PIECE.findall(text) for text in (old, new)]
-    was, now = ([0, *accumulate(map(len, side))] for side in pieces)
+    before, after = PIECE.findall(old), PIECE.findall(new)
+    was, now = ([0, *accumulate(map(len, pieces))] for pieces in (before, after))
     places: list[int] = []
-    for kind, a, b, c, d in SequenceMatcher(None, *pieces, autojunk=False).get_opcodes():
+    for kind, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         start, end = max(was[a], words[0]), min(was[b], words[1])
         if start < end:
             shift = now[c] - was[a]

@@ -11,7 +11,7 @@ import { Row } from "./rows.js";
 import { Work } from "./work.js";
 
 const KEYS = { keyTurn: "↑ ↓", keyAim: "← →", keyCause: "C", keyWords: "W", keyNext: "Enter", keyPlay: "Space", keyClear: "⌫" };
-const WORD_KEYS = { keyEnd: "← →", keyStart: "Shift ← →", keyDone: "Enter" };
+const WORD_KEYS = { keyEnd: "← →", keyStart: "Shift ← →", keyWhole: "⌫", keyDone: "Enter" };
 
 export async function showConversation(main, number) {
   const path = `conversations/${number}`;
@@ -141,6 +141,7 @@ export async function showConversation(main, number) {
   const hasMedia = work.turns.some(({ clip }) => clip);
   player.controls.append(button("choice.all", () => playFrom(1), say("playAll"), { title: say("playAllHint") }));
   const stage = h("div.stage", {}, h(`div.screen.${hasMedia ? "media" : ""}`, {}, player.video, heading), hasMedia && player.controls);
+  stage.onclick = ({ target }) => editor.watching && target.matches("video, button:not(.all)") && editor.goTo(editor.turn);
   fill(main, h("div.workspace", {}, h("div.reading", {}, notes, transcript), h("aside", {}, stage, form), legend));
   editor.goToUnlabelled(0);
   new ResizeObserver(redrawArrows).observe(list);

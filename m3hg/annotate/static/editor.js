@@ -107,6 +107,12 @@ export class Editor {
     this.set(["causes", this.shown.split?.includes("causes") && !hasCause({ causes }) ? undefined : causes]);
   }
 
+  // Unlike switching a cause off, this forgets its words.
+  removeCause(cause) {
+    this.toggleCause(cause);
+    delete this.kept.words[cause];
+  }
+
   answer(item, option) {
     const before = chosen(this.label, item);
     const picked = (c) => (c === option ? !before.includes(c) : item.kind === "many" && before.includes(c));
@@ -188,6 +194,10 @@ export class Editor {
     if (this.choosingWords) {
       keys.arrowleft = () => this.moveWords(shift ? 0 : 1, -1);
       keys.arrowright = () => this.moveWords(shift ? 0 : 1, 1);
+      keys.backspace = () => {
+        this.setCause(this.aim, null);
+        this.goTo(this.turn, this.aim);
+      };
       keys.enter = keys.escape = keys.w = () => this.goTo(this.turn, this.aim);
     }
     return keys;

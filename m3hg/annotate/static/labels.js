@@ -51,7 +51,7 @@ export function tidied(label, { majority }, settings) {
 }
 
 // The items that a turn still needs.
-export function missing({ label, split }, settings) {
+export function missing({ label, split, open }, settings) {
   const asked = settings.items.filter((item) => isAsked(item, label));
   if (!split) {
     const required = asked.filter((item) => item.required).map(({ name }) => name);
@@ -59,5 +59,5 @@ export function missing({ label, split }, settings) {
   }
   const items = ["emotion", ...asked.map(({ name }) => name)];
   if (canHaveCause(label) && !label.decided.causes) items.push("causes", ...Object.keys(label.causes).map(wordsItem));
-  return split.filter((item) => items.includes(item) && !Object.hasOwn(label.decided, item));
+  return split.filter((item) => items.includes(item) && label.decided[item] !== open[item]);
 }

@@ -62,7 +62,7 @@ function emotionSection(editor) {
 function causesSection(editor) {
   const { label, turn, work, shown: { split } } = editor;
   const editable = !work.readOnly && editor.mayAnswer("causes");
-  const remove = (cause) => button("plain", () => editor.toggleCause(cause), "×", { ariaLabel: say("remove", cause) });
+  const remove = (cause) => button("plain", () => editor.removeCause(cause), "×", { ariaLabel: say("remove", cause) });
   if (hasCause(label)) {
     return Object.entries(label.causes).map(([cause, span]) => causeLine(work, cause, span, editable && remove(cause)));
   }

@@ -1,6 +1,7 @@
 // A mouse or a finger on a row. A click goes to its turn. A double-click on a word, or a drag across
 // words, marks a cause of the turn that was current before.
 
+import { canHaveCause } from "./labels.js";
 import { highlight } from "./words.js";
 
 const SLIP = 8; // pixels that a click may move
@@ -61,8 +62,9 @@ export function listen(row, text, turn, editor) {
       before = editor.turn;
       return editor.goTo(turn, turn, { scroll: false });
     }
-    // The second click of a pair shows that the first was not meant to leave the turn.
-    if (!event.target.closest(".text") || !press?.first.on) return;
+    // The second click of a pair shows that the first was not meant to leave the turn, if that can have a cause.
+    const { work } = editor;
+    if (!event.target.closest(".text") || !press?.first.on || work.readOnly || !canHaveCause(work.at(before).label)) return;
     editor.goTo(before, before, { scroll: false });
     editor.setCause(turn, press.first.span);
   };

@@ -148,5 +148,6 @@ export const STRINGS = {
   keyClear: ["clear", "清除"],
   keyEnd: ["move the end", "移动终点"],
   keyStart: ["move the start", "移动起点"],
+  keyWhole: ["the whole turn", "整句"],
   keyDone: ["done", "完成"],
 };

@@ -80,6 +80,10 @@ def test_a_cause_comes_back_with_its_words_type_and_cues(tab, served, links, add
         tab.saved()
         expected = Label(emotion="anger", causes={1: (0, 16)}, answers=ANSWERS)
         assert served.labels(number, "ana") == {1: expected}
+    tab.button("Remove cause 1").click()
+    tab.press("c")
+    tab.saved()
+    assert served.labels(number, "ana") == {1: expected.model_copy(update={"causes": {1: None}})}
 
 
 def test_finished_work_changes_only_once_it_is_reopened(tab, served, links, add, hand_in):
