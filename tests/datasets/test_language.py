@@ -1,6 +1,7 @@
 import pytest
 
 from m3hg.datasets import detect_language, from_turns, read
+from m3hg.datasets.language import by_language
 
 
 @pytest.mark.parametrize(
@@ -30,3 +31,10 @@ def test_every_real_conversation(real_data, corpus, code):
     assert {detect_language([c]) for c in conversations} | {detect_language(conversations)} == {
         code
     }
+
+
+def test_a_short_spanish_chat_among_english_ones():
+    chats = [["Where is my parcel?", "It left today."]] * 200 + [["Hola, ¿qué tal?", "Muy mal."]]
+    chats += [["Okay."], ["Ciao Maria"], ["好的"]]
+    found = by_language(from_turns([{"turns": turns} for turns in chats]), each=True)
+    assert found == {"en": [*range(200), 201, 202], "es": [200], "zh": [203]}

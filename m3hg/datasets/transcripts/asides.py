@@ -31,5 +31,7 @@ PLACEHOLDER = re.compile(
     r"|\[(?:Photo|Sticker|Video|File|Voice message"
     r"|图片|表情|动画表情|语音|视频|文件|写真|スタンプ)\]"
 )
-# Words that a program adds to a turn: WhatsApp's note of an edit, and f4's time.
-TRAILER = re.compile(r" ?(?:\u200e<[^<>]{1,60}>|<This message was edited>|#[\d:]{8}-\d#)$")
+# What a program adds to a turn's words: WhatsApp's note of an edit, and running times.
+INSERTION = re.compile(
+    r" ?(?:\u200e<[^<>]{1,60}>$|<This message was edited>|#[\d:]{8}-\d#|\[\d\d:\d\d:\d\d\])"
+)

@@ -36,7 +36,7 @@ def as_turns(rows: Iterable[Row], options: ReadOptions) -> Iterator[Row]:
         return rows
     if _has_a_chat_in_each_cell(sample):
         options.monitor.notice(f"{sample[0].place}: each row holds a whole conversation.")
-        return _expanded(rows, sample, options)
+        return _expanded(rows, sample)
     if "conversation" not in options.columns and (heading := _ticket_heading(sample)):
         options.monitor.notice(
             f"{sample[0].place}: each `{heading}` is read as a conversation. "
@@ -83,7 +83,7 @@ def _lines(row: Row) -> str:
     return text if "\n" in text else _ROLE_IN_A_LINE.sub("\n", _BREAK_IN_A_CELL.sub("\n", text))
 
 
-def _expanded(rows: Iterable[Row], sample: list[Row], options: ReadOptions) -> Iterator[Row]:
+def _expanded(rows: Iterable[Row], sample: list[Row]) -> Iterator[Row]:
     """The row's other cells, such as the customer's name, describe each of its turns."""
     unique = (
         heading
@@ -94,7 +94,7 @@ def _expanded(rows: Iterable[Row], sample: list[Row], options: ReadOptions) -> I
     for number, row in enumerate(rows, 1):
         id_ = cells.as_text(row.record.get(heading)).strip() or number
         headings = {"conversation": heading, "text": row.headings.get("text", "")}
-        turns = script.rows_in_cell(_lines(row), row.place, options)
+        turns = script.rows_in_cell(_lines(row), row.place)
         if not turns and any(map(cells.as_text, row.record.values())):
             turns = [Row(row.place, {"text": ""})]
         for turn in turns:

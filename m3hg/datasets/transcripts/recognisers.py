@@ -126,10 +126,8 @@ def _amazon(results: Any) -> Iterator[Speech]:
     segments = (results.get("speaker_labels") or {}).get("segments", [])
     speakers = {item["start_time"]: s["speaker_label"] for s in segments for item in s["items"]}
     for item in results["items"]:
-        label = item.get("speaker_label") or item.get("channel_label")
-        word = (
-            item | item["alternatives"][0] | {"by": label or speakers.get(item.get("start_time"))}
-        )
+        label = speakers.get(item.get("start_time"), item.get("channel_label"))
+        word = item | item["alternatives"][0] | {"by": item.get("speaker_label", label)}
         yield _keyed(word, "by", "content", "start_time", "end_time")
 
 

@@ -15,16 +15,18 @@ _IN_BRACKETS = re.compile(
 )
 _ASIDE = re.compile(r"\s*[(\[（]([^()\[\]（）]*)[)\]）]$")
 _OF_A_SENTENCE = re.compile(r"[,!?;\"<>()\[\]，。！？；（）]")
+_OF_A_CLAUSE = re.compile(r"[!?。！？]|^[-*#•]|\b(?:is|are|was|said|says|[Ww]e|you|it)\b")
+_REMARK = re.compile(r"please\b|(?:note|p\.?s\.?|edit|update|fyi|btw|for example)$", re.IGNORECASE)
 _PHONE_NUMBER = re.compile(r"\+?[\d(][\d\s().‑-]{6,}")
 _SURNAME_FIRST = re.compile(
     r"(?!(?:Well|Oh|Yes|No|So|Okay|OK|Look|Hi|Hey|Thanks),)([^,]+), ([^,]+)"
 )
 _IEMOCAP_TURN = re.compile(r"Ses\d\d[FM]_\w+_([FM])[\dX]{3}")
 _NUMBERED = re.compile(r"(?:speaker|spk|说话人|发言人)[ _-]?\S{1,3}|(?:wo)?man ?\d?|narrator", re.I)
-_SOUND = re.compile(
+_NOBODY = re.compile(
     r"(?i:laugh|chuckl|giggl|sigh|gasp|groan|grunt|cough|\bsob|\bcr(?:y|ies)\b|scream|shout|whisper"
     r"|music|applau|audible|crosstalk|silence|pause|noise|throat|^in |\w{4}ing$|ly$(?<=\w{6}))"
-    r"|^[A-Z]+ [A-Z ]+S$|[笑哭叹声]|音乐"
+    r"|^[A-Z]+ [A-Z ]+S$|[笑哭叹声]|音乐|^(?:NAME|RELIGION|REDACTED|PERSON|LOCATION|URL)$"
 )
 _DIRECTION = re.compile(r"[^A-Z/\d]+|(?i:V\.? ?O\.?|O\.? ?[SC]\.?|CONT.?D\.?|ON [A-Z ]+)")
 _MAX_WORDS = 4
@@ -51,14 +53,17 @@ def split_label(line: str) -> tuple[str, str]:
 def speakers_among(labels: Iterable[str]) -> dict[str, Speaker]:
     """The labels of a file that name somebody: they look like names, or they come back."""
     uses = Counter(filter(None, labels))
-    speakers = {}
+    plain, bracketed = {}, {}
     for label, count in uses.items():
         if _IN_BRACKETS.fullmatch(label):
             if _is_bracketed_name(label, count):
-                speakers[label] = Speaker(label[1:-1].strip())
-        elif is_name(label) or (count > 1 and _may_be_name(label)):
-            speakers[label] = _without_direction(label, uses)
-    return speakers
+                bracketed[label] = Speaker(label[1:-1].strip())
+        elif is_name(label) or (count > 1 and may_be_name(label)):
+            plain[label] = _without_direction(label, uses)
+    # Where colons mark the speakers, brackets hold something else, unless it is one of them.
+    if sum(uses[label] for label in plain) > 2 * sum(uses[label] for label in bracketed):
+        bracketed = {label: who for label, who in bracketed.items() if who.name in plain}
+    return plain | bracketed
 
 
 def is_name(text: str) -> bool:
@@ -71,7 +76,12 @@ def is_name(text: str) -> bool:
     words = [word for word in bare.split() if any(map(str.isalnum, word))]
     if not words:
         return any(unicodedata.category(character) == "So" for character in bare)
-    if _OF_A_SENTENCE.search(bare) or words[0][0].isdigit() or bare[0] in "-*#•/'“":
+    if (
+        _OF_A_SENTENCE.search(bare)
+        or _REMARK.match(bare)
+        or words[0][0].isdigit()
+        or bare[0] in "-*#•/'“"
+    ):
         return False
     is_short = len(words) <= 2 or (len(words) <= _MAX_WORDS and not words[-1].islower())
     return (is_short and len(bare) <= 40) or (len(words) <= 7 and is_capitalised(bare))
@@ -85,8 +95,9 @@ def is_capitalised(text: str) -> bool:
     )
 
 
-def _may_be_name(text: str) -> bool:
-    return len(text.split()) <= 8 and not re.search(r"[!?\"。！？]|^[-*#•]", text)
+def may_be_name(text: str) -> bool:
+    """Whether text that comes back, or has a time beside it, can be a name: it is no clause."""
+    return len(text.split()) <= 8 and not (_OF_A_CLAUSE.search(text) or _REMARK.match(text))
 
 
 def _is_bracketed_name(label: str, count: int) -> bool:
@@ -98,7 +109,7 @@ def _is_bracketed_name(label: str, count: int) -> bool:
         return is_name(inner.lstrip("@+ ")) and (len(inner) > 1 and inner[0] != "/")
     has_case = inner.lower() != inner.upper()
     is_plausible = is_capitalised(inner) if has_case else count > 1 or label[0] != "（"
-    return is_name(inner) and is_plausible and not _SOUND.search(inner)
+    return is_name(inner) and is_plausible and not _NOBODY.search(inner)
 
 
 def _without_direction(label: str, uses: Counter[str]) -> Speaker:

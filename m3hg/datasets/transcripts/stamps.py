@@ -9,7 +9,8 @@ _HALF_OF_DAY = (
     r"|午[前後]|오[전후]|Uhr|SA|CH|Ö[ÖS]|[صم]\b)"
 )
 _ZONE = r"(?:\s?(?:Z|UTC|GMT|[ECMP][SD]T|CES?T|[BI]ST)\b)?(?:\s?[+-]\d\d:?\d\d\b)?"
-_CLOCK = r"\d{1,3}:(?:\d\d?:\d\d?|[0-5]\d)(?:[.,]\d{1,4})?"
+_ZONE += r"(?:\s[A-Z]\w+/\w+)?"  # Europe/London
+_CLOCK = r"\d{1,3}:(?:\d\d?:\d\d?(?:[:;]\d\d)?|[^\D6-9]\d)(?:[.,]\d{1,4})?"
 _SECONDS = r"\d{1,6}\.\d{1,4}s?"
 _MONTH = r"[^\W\d_]{3,10}\.?"
 _DAY = (
@@ -36,16 +37,18 @@ STAMP = re.compile(WHEN)
 DATE_AND_TIME = re.compile(_DATED)
 DATE = re.compile(_DAY)
 _DATE_LINE = re.compile(
-    rf"[-=–—\s]*({_DAY})[.,]?\s?(?:\(\w{{1,9}}\)|\w+day|\w요일|星期\w)?[-=–—\s]*"
+    rf"(?=.*\d{{4}})[-=–—\s]*+({_DAY})[.,]?\s?(?:\(\w{{1,9}}\)|\w+day|\w요일|星期\w)?[-=–—\s]*+"
 )
+_FRAMES = re.compile(r"(:\d+:\d+)[:;]\d\d$")  # of a video, whose rate is not known
+_OFFSETS = re.compile(f"{_RANGE}|{_CLOCK}|{_SECONDS}")
 _OFFSET = re.compile(f"{_CLOCK}|{_SECONDS}")
 
 
 def offsets(stamp: str) -> list[str]:
     """The start, and any end, in a stamp. There are none if it is a date or a time of day."""
     bare = stamp.strip("[]()")
-    is_offset = _OFFSET.fullmatch(bare) or re.fullmatch(_RANGE, bare)
-    return _OFFSET.findall(bare) if is_offset else []
+    is_offset = _OFFSETS.fullmatch(bare)
+    return [_FRAMES.sub(r"\1", time) for time in _OFFSET.findall(bare)] if is_offset else []
 
 
 def day_heading(line: str) -> str | None:

@@ -94,3 +94,39 @@ def test_timed_formats_agree_on_random_dialogue(write, seed):
     for name, (head, cue) in layouts.items():
         (found,) = read(write(name, head + "".join(cue.format(*turn) for turn in turns)))
         assert [(u.speaker, u.text, u.start) for u in found.utterances] == turns, name
+
+
+def subrip(*cues):
+    return "".join(
+        f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{cue}\n\n" for n, cue in enumerate(cues)
+    )
+
+
+@pytest.mark.parametrize(
+    ("cues", "turns"),
+    [
+        (["From 00:01:00,000 to 00:02:00,000.", "9:00 --> 9:30"], None),
+        (["No.", "No.", "No."], None),
+        (
+            ["it was", "it was", "it was\nall fine", "all fine\nat first"],
+            ["it was", "all fine", "at first"],
+        ),
+        (["- Ready? - Yes - I am."], ["Ready?", "Yes - I am."]),
+        ([">> Ready? >> Yes."], ["Ready?", "Yes."]),
+        (["[kiln cracks]", "♪ ♪", "(sighs) Again."], ["(sighs) Again."]),
+        (["窑裂了。\nIt cracked.", "不会吧！\nOh no!"], ["窑裂了。", "不会吧！"]),
+        (["[Mira] Ready?", "(Kit Holt)\nYes."], ["Mira|Ready?", "Kit Holt|Yes."]),
+        (
+            ["MIRA (V.O.): If it cools,", "it cracks.", "Why?"],
+            ["MIRA|If it cools,", "MIRA|it cracks.", "Why?"],
+        ),
+    ],
+)
+def test_cues_become_turns(write, said, cues, turns):
+    expected = [turn.rpartition("|")[::2] for turn in turns or cues]
+    assert said(read(write("a.srt", subrip(*cues)))) == expected
+
+
+def test_webex_names_the_speaker_above_the_times(write, said):
+    text = 'WEBVTT\n\n1 "Mira Holt" (1234)\n00:00:01.000 --> 00:00:02.000\nReady?\n'
+    assert said(read(write("a.vtt", text))) == [("Mira Holt", "Ready?")]

@@ -190,3 +190,35 @@ def test_meld(real_data):
     assert (len(conversations), sum(len(c.utterances) for c in conversations)) == (114, 1109)
     first = conversations[0].utterances[0]
     assert (first.name, first.emotion, first.start) == ("dev_dia0_utt0", "sadness", 1257.256)
+
+
+def test_a_quote_in_a_tsv_swallows_no_rows(write, said):
+    turns = [("Ann", '"Tall, they said'), ("Bob", "How tall?"), ("Ann", '6 foot 2"')]
+    table = "".join(f"{name}\t{text}\n" for name, text in [("speaker", "text"), *turns])
+    assert said(read(write("a.tsv", table))) == turns
+
+
+def test_excel_cells_are_read_as_they_were_typed(folder):
+    book = openpyxl.Workbook()
+    book.active.append(["text", "start", "end"])
+    book.active.append(["Hi_x000D_\nthere", datetime.time(1, 23), datetime.timedelta(minutes=1530)])
+    book.active["B2"].number_format = "h:mm"  # as Excel sets it on typing 1:23
+    book.save(folder / "a.xlsx")
+    (turn,) = read(folder / "a.xlsx")[0].utterances
+    assert (turn.text, turn.start, turn.end) == ("Hi\nthere", 83, 25 * 60 + 30)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("Zoë can’t come…", "cp1252"), ("窑昨晚裂了，罐子全坏了。", "gbk")]
+)
+def test_what_windows_saves(write, said, text, encoding):
+    assert said(read(write("a.csv", f"text\n{text}\n".encode(encoding)))) == [("", text)]
+
+
+def test_garbled_text_is_mended(write, said):
+    assert said(read(write("a.csv", "text\nI canâ€™t\nI can\x92t\n"))) == [("", "I can’t")] * 2
+
+
+def test_a_markdown_table(write, said):
+    table = "```\n| speaker | text |\n|---|:---|\n| Ann | Hi |\n```\n"
+    assert said(read(write("a.md", table))) == [("Ann", "Hi")]
