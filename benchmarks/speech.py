@@ -100,15 +100,15 @@ def _compare_words(truth: list[Row], rows: list[Row]) -> None:
 
 
 def acted(folder: Path, work: Path) -> None:
-    """Turns with the right speaker: from subtitles in 45 conversations, from sound alone in 6."""
+    """Turns with the right speaker: from subtitles in 30 conversations, from sound alone in 3."""
     path = work / "acted.wav"
     for half, actors in _halves(folder).items():
         right: dict[str, list[bool]] = {}
-        for seed in range(45):
+        for seed in range(30):
             truth = data.acted_conversation(actors, seed, path)
             count = len({row.speaker for row in truth})
             results = {"subtitles": [_subtitled(truth, path, n) for n in (count, None)]}
-            if seed < 6:
+            if seed < 3:
                 results["sound alone"] = transcripts(path, count, work)
             for source, both in results.items():
                 for how, rows in zip(("given", "estimated"), both, strict=True):

@@ -1,12 +1,14 @@
 """A recording's sound, and the times at which somebody speaks in it."""
 
+import os
+import shutil
 import tempfile
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -51,16 +53,17 @@ class Interval(NamedTuple):
 class Sound:
     """Decoded stereo samples on disk, heard through one mix of the two channels."""
 
-    file: Path
+    file: IO[bytes]
     mix: tuple[float, float] = MIXED
 
     @property
     def seconds(self) -> float:
-        return self.file.stat().st_size / (4 * SAMPLE_RATE)
+        return self.file.seek(0, os.SEEK_END) / (4 * SAMPLE_RATE)
 
     def samples(self, start: float, end: float) -> np.ndarray:
         first, last = (max(0, round(time * SAMPLE_RATE)) for time in (start, end))
-        pairs = np.fromfile(self.file, "<i2", 2 * max(0, last - first), offset=4 * first)
+        self.file.seek(4 * first)
+        pairs = np.frombuffer(self.file.read(4 * max(0, last - first)), "<i2")
         return pairs.reshape(-1, 2) @ np.array(self.mix, np.float32) / 2**15
 
 
@@ -85,13 +88,12 @@ def listening(
     recording: Path, speakers: int | None = None, monitor: Monitor = SILENT
 ) -> Iterator[list[Track]]:
     """Yield the recording's one or two tracks. The samples are on disk until the block ends."""
-    with tempfile.TemporaryDirectory(prefix="m3hg-") as folder:
-        file = Path(folder, "sound")
+    with tempfile.TemporaryFile() as file:  # it has no name, so a killed run leaves nothing
         _decode(recording, file, monitor)
         yield _tracks(file, speakers in (None, 2), monitor)
 
 
-def _decode(recording: Path, file: Path, monitor: Monitor) -> None:
+def _decode(recording: Path, file: IO[bytes], monitor: Monitor) -> None:
     path = str(recording.absolute())
     # Mix every channel in, as speech may be in any, and keep samples at their timestamps.
     resample = f"aresample={SAMPLE_RATE}:rematrix_maxval=1:async=1:first_pts=0"
@@ -99,7 +101,11 @@ def _decode(recording: Path, file: Path, monitor: Monitor) -> None:
         found = probe(path, 0, BLOCK_SECONDS)
         if "a" not in found.streams:
             raise UnheardError(f"{recording}: it has no sound. Choose another recording.")
-        run(open_at(path, 0)["a:0"].output(str(file), format="s16le", ac=2, af=resample))
+        with tempfile.TemporaryDirectory() as folder:
+            decoded = Path(folder, "sound")
+            run(open_at(path, 0)["a:0"].output(str(decoded), format="s16le", ac=2, af=resample))
+            with decoded.open("rb") as samples:
+                shutil.copyfileobj(samples, file)
     except UnreadableError as error:
         raise UnheardError(
             f"{recording}: its sound cannot be decoded ({error}). Convert or replace it."
@@ -109,7 +115,7 @@ def _decode(recording: Path, file: Path, monitor: Monitor) -> None:
         monitor.notice(f"{recording}: its sound stops after {heard:.0f} of {found.declared:.0f} s.")
 
 
-def _tracks(file: Path, may_split: bool, monitor: Monitor) -> list[Track]:
+def _tracks(file: IO[bytes], may_split: bool, monitor: Monitor) -> list[Track]:
     whole, left, right = Sound(file), Sound(file, LEFT), Sound(file, RIGHT)
     speaking = _speech_probabilities(whole, monitor)
     lead, spoken = _levels(left) - _levels(right), speaking > STARTS

@@ -11,10 +11,10 @@ MOST_SPEAKERS = 8  # unless their number is given
 MOST_CLUSTERED = 600  # phrases; the others go to the nearest speaker
 FULL_WEIGHT_SECONDS = 4
 LEAST_CLUSTERED_SECONDS = 1
-CENTRING = 0.7  # all prints share the room and the line; removing all of it would erase a monologue
-# In cosines times seconds:
-SWITCH_COST = 0.2  # of a new speaker within a sentence
-SURE_MARGIN = 0.15
+LEAST_SURE_SECONDS = 0.7
+# The mean print is the room and the line, but also whoever speaks most, so only part of it goes.
+CENTRING = 0.7
+SWITCH_COST = 0.2  # of a new speaker within a sentence, in cosines times seconds
 
 
 def tell_apart(
@@ -30,8 +30,8 @@ def tell_apart(
         prints.append(encode(sound.samples(*phrase.interval)))
         monitor.progress("Telling speakers apart", done, len(phrases))
     seconds = np.array([phrase.interval.seconds for phrase in phrases])
-    labels, sure = cluster(np.array(prints), seconds, np.array(continuing(phrases)), count)
-    guesses = zip(phrases, labels, sure, strict=True)
+    labels = cluster(np.array(prints), seconds, np.array(continuing(phrases)), count)
+    guesses = zip(phrases, labels, seconds >= LEAST_SURE_SECONDS, strict=True)
     return numbered([row._replace(speaker=str(label), sure=s) for row, label, s in guesses])
 
 
@@ -43,8 +43,8 @@ def numbered(phrases: list[Row]) -> list[Row]:
 
 def cluster(
     prints: np.ndarray, seconds: np.ndarray, continues: np.ndarray, count: int | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each phrase's label, and whether it is sure. A longer phrase's print is trusted more."""
+) -> np.ndarray:
+    """A label for each of `prints` [phrases, size]. A longer phrase's print is trusted more."""
     plain, weights = _unit(prints), seconds.clip(max=FULL_WEIGHT_SECONDS)
     centred = _unit(plain - CENTRING * np.average(plain, axis=0, weights=weights))
     chosen = np.flatnonzero(seconds >= min(LEAST_CLUSTERED_SECONDS, np.median(seconds)))
@@ -52,18 +52,15 @@ def cluster(
     labels = _partition(plain[chosen], centred[chosen], weights[chosen], count)
     centres = _unit((np.eye(labels.max() + 1)[labels].T * weights[chosen]) @ centred[chosen])
 
-    likeness = centred @ centres.T
-    scores = likeness * weights[:, None]
+    scores = centred @ centres.T * weights[:, None]
     labels = viterbi(scores, SWITCH_COST * continues[1:, None, None] * (1 - np.eye(len(centres))))
-    own = np.eye(len(centres), dtype=bool)[labels]
-    sure = scores[own] - np.where(own, 0, scores).max(axis=1) > SURE_MARGIN
 
-    # Whoever is left of `count` said too little to form a cluster, so gets the oddest phrase.
-    for phrase in np.argsort(likeness.max(axis=1)):
+    # Whoever is left of `count` said too little to form a cluster, so gets the vaguest phrase.
+    for phrase in np.argsort(scores.max(axis=1)):
         if len(set(labels)) >= (count or 0):
             break
         labels[phrase] = labels.max() + 1
-    return labels, sure
+    return labels
 
 
 def _partition(

@@ -53,13 +53,14 @@ class Whisper:
         if self.language is None:
             known = self.model.supported_languages
             self.language = self.model.detect_language(samples)[0] if len(known) > 1 else known[0]
+        prompt = PROMPTS.get(self.language)
         # Unlike `WhisperModel.transcribe`, this never returns to the silence after the last word,
         # which doubles the work and is where Whisper invents most.
         segments, _ = BatchedInferencePipeline(self.model).transcribe(
             samples,
             self.language,
             clip_timestamps=[{"start": 0, "end": len(samples) / SAMPLE_RATE}],
-            initial_prompt=PROMPTS.get(self.language),
+            initial_prompt=prompt,
             beam_size=1,
             without_timestamps=False,  # with them, it punctuates better and skips less
             word_timestamps=True,
@@ -68,6 +69,7 @@ class Whisper:
             Word(word.word, float(word.start), float(word.end), word is segment.words[0])
             for segment in segments
             if segment.no_speech_prob < 0.6 or segment.avg_logprob > -1  # Whisper's own rule
+            if segment.text.strip() != prompt  # which it may recite when it hears nothing
             for word in segment.words
         ]
 
