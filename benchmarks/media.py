@@ -56,7 +56,7 @@ def write_clip(folder: Path, number: int) -> Path:
                 preset="veryfast",
                 video_bitrate="2500k",
                 acodec="aac",
-            ).run(cmd=[get_ffmpeg_exe(), "-nostdin"], quiet=True)
+            ).run(cmd=[get_ffmpeg_exe(), "-nostdin"], quiet=True, overwrite_output=True)
     return path
 
 
