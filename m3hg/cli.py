@@ -433,6 +433,8 @@ def llm(
     shots: Annotated[int, Option(min=0)] = 5,
     workers: Annotated[int, Option(min=1, help="Requests at once.")] = 4,
     requests_per_minute: Annotated[float | None, Option(min=0.01)] = None,
+    temperature: Annotated[float | None, Option(min=0, help="Default: the endpoint's own.")] = None,
+    overwrite: Overwrite = False,
 ) -> None:
     """Run the paper's few-shot LLM baseline."""
     from m3hg import llm
@@ -448,6 +450,8 @@ def llm(
             shots=shots,
             workers=workers,
             requests_per_minute=requests_per_minute,
+            temperature=temperature,
+            overwrite=overwrite,
             monitor=terminal,
         )
     print(f"{out}: {len(result.conversations):,} conversations")

@@ -1,6 +1,6 @@
 """A conversation for the terminal: a row a turn, with the words of each cause underlined.
 
-It is laid out here because rich's tables take 2 ms a row, which is a minute for a large batch.
+It is laid out here because rich's tables take 2 ms a row, which is most of a minute for a large batch.
 """
 
 import re
@@ -102,7 +102,7 @@ def _because(u: Utterance, triplets: Sequence[Triplet]) -> Cell:
         place = "this turn" if t.cause_turn == u.turn else f"turn {t.cause_turn}"
         first = t is triplets[0] and not reasons.is_only_possible(u)
         cell += [("\n" * bool(cell) + place, "" if first else "dim"), _chance(t.probability)]
-        if t.span:
+        if t.span and t is triplets[0]:  # the others' words are underlined in their turns
             cell.append((f" “{shorten(t.span.text, 60)}”", COLOURS[t.emotion] if first else "dim"))
     return cell
 
