@@ -193,7 +193,7 @@ def speed(recording: Path, work: Path) -> None:
     """Whole processes, on a recording and on three minutes of it. The baseline names nobody."""
     model = converted(Whisper().source)
     for path in (recording, data.repeated(recording, 3, 0, work / "longer.wav")):
-        ours = process("m3hg", "transcribe", path, "--out", work / f"{path.stem}.csv", "--cpu")
+        ours = process("m3hg", "transcribe", path, "--out", work / f"{path.stem}.csv")
         show(path.name, ours, process("benchmarks.speech_plain", model, path))
 
 
