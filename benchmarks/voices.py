@@ -22,14 +22,15 @@ from sklearn.preprocessing import StandardScaler
 
 import m3hg
 from m3hg.conversation import EMOTIONS
-from m3hg.extract.audio import AudioEncoder
+from m3hg.extract.audio import POOLINGS, AudioEncoder, pool
 from m3hg.extract.sources import WAV2VEC2, WHISPER, EncoderSource
 from m3hg.store import Store
 
-LAYERS = {WHISPER: (4, 6, 8, 10, 12), "openai/whisper-base": (2, 4, 6), WAV2VEC2: (2, 4, 6)}
+LAYERS = {WHISPER: (3, 4, 5, 6, 8), "openai/whisper-base": (3, 4), WAV2VEC2: (3, 6)}
 CODES = {1: "neutral", 3: "joy", 4: "sadness", 5: "anger", 6: "fear", 7: "disgust", 8: "surprise"}
 SENTENCES = {1: "Kids are talking by the door.", 2: "Dogs are sitting by the door."}
 FOLDS = range(4)
+STATISTICS = [count for count, _ in POOLINGS.values()]
 
 
 def write_transcript(ravdess: Path, path: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -47,26 +48,28 @@ def write_transcript(ravdess: Path, path: Path) -> tuple[np.ndarray, np.ndarray]
     return np.array(emotions), np.array(folds)
 
 
-class SeveralLayers:
-    """What AudioEncoder would give at each of `layers`, side by side, from one pass."""
+class EveryReading:
+    """What AudioEncoder would give at each layer and pooling, side by side, from one pass."""
 
     def __init__(self, name: str, layers: tuple[int, ...], device: torch.device) -> None:
         self.encoder = AudioEncoder(EncoderSource.find(name).folder(), device, max(layers))
-        self.width = 2 * len(layers) * self.encoder.width
-        self.pooled: list[torch.Tensor] = []
+        self.width = len(layers) * sum(STATISTICS) * self.encoder.width
+        self.states: list[np.ndarray] = []
         blocks = [m for m in self.encoder.network.modules() if "EncoderLayer" in type(m).__name__]
         for layer in layers:
-            blocks[layer - 1].register_forward_hook(self.pool)
+            blocks[layer - 1].register_forward_hook(self.keep)
 
-    def pool(self, _: object, __: object, output: Any) -> None:
-        states = (output[0] if isinstance(output, tuple) else output)[0].float().cpu()
-        self.pooled += [states.mean(0), states.std(0, correction=0)]
+    def keep(self, _: object, __: object, output: Any) -> None:
+        states = output[0] if isinstance(output, tuple) else output
+        self.states.append(states[0].float().cpu().numpy())
 
     def encode(self, clips: list[np.ndarray]) -> np.ndarray:
-        self.pooled.clear()
+        rows = []
         for clip in clips:
+            self.states.clear()
             self.encoder.encode([clip])
-        return torch.cat(self.pooled).reshape(len(clips), self.width).numpy()
+            rows.append(np.hstack([pool(s, clip, how) for s in self.states for how in POOLINGS]))
+        return np.array(rows)
 
 
 def extracted(transcript: Path, name: str, encoder: str | None) -> np.ndarray:
@@ -80,11 +83,12 @@ def extracted(transcript: Path, name: str, encoder: str | None) -> np.ndarray:
 def candidates(transcript: Path) -> Iterator[tuple[str, np.ndarray]]:
     for encoder, layers in LAYERS.items():
         name = f"{Path(encoder).name}-{'-'.join(map(str, layers))}"
-        m3hg.register_encoder(name, partial(SeveralLayers, encoder, layers))
+        m3hg.register_encoder(name, partial(EveryReading, encoder, layers))
         parts = np.hsplit(extracted(transcript, name, name), len(layers))
-        for layer, features in zip(layers, parts, strict=True):
-            yield f"{encoder}, layer {layer}, mean", np.hsplit(features, 2)[0]
-            yield f"{encoder}, layer {layer}, mean+std", features
+        for layer, part in zip(layers, parts, strict=True):
+            ends = np.cumsum(STATISTICS) * part.shape[1] // sum(STATISTICS)
+            for pooling, features in zip(POOLINGS, np.hsplit(part, ends[:-1]), strict=True):
+                yield f"{encoder}, layer {layer}, {pooling}", features
 
 
 def right_answers(

@@ -22,7 +22,14 @@ from m3hg.utils.batching import in_chunks
 from m3hg.utils.hardware import compute_dtype, halving
 
 MIN_SAMPLES = 800  # 50 ms: shorter input is too little for the convolutions
-POOLINGS = {"mean": 1, "mean+std": 2}  # how many of the two statistics are kept
+PAUSE_DECIBELS = 30  # below a clip's loudest moment
+# Each pooling's number of statistics, and whether it leaves out pauses.
+POOLINGS = {
+    "mean": (1, False),
+    "mean+std": (2, False),
+    "speech mean": (1, True),
+    "speech mean+std": (2, True),
+}
 
 
 class Wav2Vec2(nn.Module):
@@ -101,7 +108,8 @@ class AudioEncoder:
                 raise ValueError(f"it has no layer {layer} with {pooling} pooling")
             self.network = FAMILIES[config.model_type](folder, config, layer)
         self.network.to(device, compute_dtype(device)).eval()
-        self.width: int = config.hidden_size * POOLINGS[pooling]
+        self.width: int = config.hidden_size * POOLINGS[pooling][0]
+        self.pooling = pooling
         # On a CPU, padding costs more than batching saves. A batch norm would read the padding.
         alone = device.type == "cpu" or getattr(config, "conv_pos_batch_norm", False)
         self.batch_size = 1 if alone else 32
@@ -124,9 +132,19 @@ class AudioEncoder:
         lengths = torch.tensor([len(clip) for clip in embedded], device=steps.device)[:, None]
         mask = torch.arange(steps.shape[1], device=steps.device) < lengths
         states = self.network(steps, mask if len(clips) > 1 else None).float()
-        mean = states.where(mask[..., None], 0).sum(1) / lengths
-        variance = (states - mean[:, None]).where(mask[..., None], 0).square().sum(1) / lengths
-        return list(torch.cat([mean, variance.sqrt()], 1)[:, : self.width].cpu().numpy())
+        return [
+            pool(padded[: len(steps)], clip, self.pooling)
+            for padded, steps, clip in zip(states.cpu().numpy(), embedded, clips, strict=True)
+        ]
+
+
+def pool(states: np.ndarray, sound: np.ndarray, pooling: str) -> np.ndarray:
+    """One vector from the `states` [time, width] of `sound`."""
+    statistics, without_pauses = POOLINGS[pooling]
+    if without_pauses:
+        power = np.array([np.square(part).sum() for part in np.array_split(sound, len(states))])
+        states = states[power >= power.max() * 10 ** (-PAUSE_DECIBELS / 10)]
+    return np.concatenate([states.mean(0), states.std(0)][:statistics])
 
 
 def _load(folder: Path, config: Any) -> Any:

@@ -1,13 +1,16 @@
 import os
 import signal
+from concurrent.futures import Future
 
 import numpy as np
 import pytest
 
+from m3hg.errors import M3hgError
 from m3hg.extract import run as extraction
 from m3hg.extract.run import Request, extract
 from m3hg.monitor import Monitor
 from m3hg.store import Store
+from m3hg.utils import workers
 
 
 @pytest.fixture
@@ -26,6 +29,14 @@ def redo(store, model, tmp_path, monkeypatch):
                 np.testing.assert_allclose(spread.features.values[name], matrix, atol=4e-3)
 
     return redo
+
+
+def test_a_task_that_kills_every_worker_ends_in_one_message():
+    distributed = pytest.importorskip("distributed")
+    killed = Future()
+    killed.set_exception(distributed.KilledWorker("task", None, 3))
+    with pytest.raises(M3hgError, match="A worker was killed"):
+        workers._result(killed)
 
 
 def test_a_worker_for_each_device_gives_the_same_store(redo):
