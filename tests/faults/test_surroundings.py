@@ -77,13 +77,16 @@ def test_stores_and_models_are_read_from_a_read_only_folder(launch, desk, comman
     assert result.code == 0 and any((desk / "new").iterdir()), result.output
 
 
-def test_fits_side_by_side_get_a_folder_each(tmp_path, monkeypatch):
+def test_fits_side_by_side_get_a_folder_each(model, store, tmp_path, monkeypatch):
+    def reserving(out=None):
+        return models.reserving(out, "s", store, overwrite=False)
+
     monkeypatch.chdir(tmp_path)
-    with models.reserving(None, "s") as first, models.reserving(None, "s") as second:
+    with reserving() as first, reserving() as second:
         assert (first.name, second.name) == ("s", "s-2")
-        with pytest.raises(M3hgError, match="another fit"), models.reserving(first, "s"):
+        with pytest.raises(M3hgError, match="another fit"), reserving(first):
             pass
-        models.save_model(second, {}, {models.WEIGHTS: b"1"}, {})
+        models.save_model(second, models.ModelFolder(model).config, {models.WEIGHTS: b"1"})
     assert [*map(str, Path().glob("runs/*"))] == ["runs/s-2"]
 
 
@@ -93,10 +96,19 @@ def test_a_killed_fit_frees_its_default_folder(launch, desk):
     assert launch(desk, *fit).output.endswith("Saved runs/s\n")
 
 
-def test_a_new_model_takes_the_old_ones_adapter_away(tmp_path):
-    models.save_model(tmp_path, {}, {models.WEIGHTS: b"1", models.ADAPTER: b"2"}, {})
-    models.save_model(tmp_path, {}, {models.WEIGHTS: b"3"}, {})
+def test_a_new_model_takes_the_old_ones_adapter_away(model, tmp_path):
+    config = models.ModelFolder(model).config
+    models.save_model(tmp_path, config, {models.WEIGHTS: b"1", models.ADAPTER: b"2"})
+    models.save_model(tmp_path, config, {models.WEIGHTS: b"3"})
     assert {path.name for path in tmp_path.iterdir()} == {models.CONFIG, models.WEIGHTS}
+
+
+def test_a_private_file_is_never_open_to_others(tmp_path):
+    (tmp_path / "notes").touch(0o600)
+    with files.replacing(tmp_path / "notes") as scratch:
+        scratch.write_text("new")
+        assert scratch.stat().st_mode & 0o777 == 0o600
+    assert (tmp_path / "notes").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_live_writers_scratch_file_a_link_and_a_pipe_are_left_in_place(tmp_path):

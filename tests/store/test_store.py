@@ -16,7 +16,7 @@ from m3hg.store.columns import Column
 from m3hg.store.layout import NO_KEY, Entry, conversation_to_json
 from m3hg.store.writer import writing
 
-V1 = Path(__file__).parents[1] / "fixtures" / "v1" / "store.h5"
+V1, V2 = (Path(__file__).parents[1] / "fixtures" / name / "store.h5" for name in ("v1", "v2"))
 PROVENANCE = {"encoders": {}, "text_choice": {}, "languages": {}}
 TALK = Conversation(
     "七",
@@ -62,6 +62,18 @@ def test_what_is_written_is_read(path):
         assert store.problems() == ["far too long", "it hung"]
         assert store.features.values["a"][:].tolist() == [[1, 1], [0, 0], [0, 0]]
     assert [file.name for file in path.parent.iterdir()] == ["s.h5"]
+
+
+def test_the_fixture_of_format_2_opens_whole():
+    """Never regenerate it."""
+    with Store(V2) as store:
+        facts = store.describe()
+        assert (facts["format_version"], facts["modalities"]) == (2, {"t": 20, "a": 19, "v": 0})
+        assert facts["splits"] == {"train": 6, "valid": 2, "test": 2}
+        assert store.problems() == ["sound.npz: no features for test1_2"]
+        assert store.features.values["a"][:].ravel().tolist() == [*range(1, 39), 0, 0]
+        assert store.conversations[0].triplets[0].span.text == "tea"
+        assert store.adapter and store.provenance["lineage"] and "words" in store.columns
 
 
 @pytest.mark.parametrize("where", [1, np.s_[1:], np.s_[2:2], np.array([0, 2]), np.s_[:, -2:]])

@@ -8,6 +8,7 @@ import pytest
 from m3hg.errors import M3hgError
 from m3hg.extract import run as extraction
 from m3hg.extract.run import Request, extract
+from m3hg.inference.choosing import warm_start
 from m3hg.monitor import Monitor
 from m3hg.store import Store
 from m3hg.utils import workers
@@ -19,7 +20,7 @@ def redo(store, model, tmp_path, monkeypatch):
     monkeypatch.setattr(extraction, "SHARD_CHARACTERS", 400)
 
     def redo(monitor, **where):
-        request = Request(encoders={"t": str(model)}, frozen=True, **where)
+        request = Request(warm_start=warm_start(model), **where)
         with (
             Store(store) as local,
             Store(extract(local.conversations, tmp_path / "s.h5", request, monitor)) as spread,
