@@ -9,6 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
+from m3hg.datasets.formats import TRANSCRIPT_SUFFIXES
 from m3hg.datasets.reading import existing, plain_errors
 from m3hg.errors import M3hgError
 from m3hg.extract.speech import rows, words
@@ -44,6 +45,8 @@ def transcribe(
         raise M3hgError(f"{recording}: it is not a file. Name one audio or video file.")
     check_count(speakers)
     output = Output(Path(out).expanduser() if out else _place(recording), [recording], overwrite)
+    if output.path.suffix.lower() in set(TRANSCRIPT_SUFFIXES) - {".csv", ".txt"}:
+        raise M3hgError(f"{output.path}: the transcript is a CSV. End its name with .csv.")
     output.check()
     if not has_speech_extra():
         raise M3hgError(f"{recording}: transcribing it needs the `speech` extra. {INSTALL}")

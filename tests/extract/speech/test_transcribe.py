@@ -127,6 +127,7 @@ def test_bad_input_is_refused(tmp_path, monkeypatch):
     recording.write_text("not sound")
     for arguments, message in [
         ({}, "cannot be decoded"),
+        ({"out": tmp_path / "x.srt"}, "is a CSV"),
         ({"speakers": 0}, "--speakers 0"),
         ({"language": "English"}, "--language English"),
         ({"out": recording / "x.csv"}, "cannot write"),
