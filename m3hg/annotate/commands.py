@@ -4,37 +4,32 @@ from __future__ import annotations
 
 import json
 import re
-import sys
 from dataclasses import asdict
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-import m3hg
+from m3hg.annotate.arguments import (
+    NOTICES,
+    Folder,
+    Overwrite,
+    Source,
+    Speakers,
+    open_project,
+    read_labelled,
+    read_source,
+    require_extra,
+    split_names,
+)
 from m3hg.annotate.printing import print_agreement, print_export, print_links, print_standings
 from m3hg.errors import M3hgError
-from m3hg.utils.terminal import Columns, Media, Offset, Terminal, parse_columns
-
-if TYPE_CHECKING:
-    from m3hg.annotate.project import Project
-    from m3hg.conversation import Conversation
-    from m3hg.monitor import Monitor
+from m3hg.utils.terminal import Columns, Media, Offset
 
 app = typer.Typer(help="Label your own conversations as a team.", no_args_is_help=True)
 
-EXTRA = ("fastapi", "markdown_it", "pydantic", "statsmodels", "uvicorn")
 HOST, PORT = "127.0.0.1", 8000
-
-Folder = Annotated[Path, Argument(metavar="DIR", help="The project's folder.")]
-Source = Annotated[Path, Option("--from", help="A transcript, corpus, recording or folder.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that m3hg did not write.")]
-Speakers = Annotated[
-    int | None, Option(min=1, help="People in each bare recording.", show_default="estimated")
-]
-NOTICES = Terminal()
 
 
 @app.command()
@@ -52,15 +47,15 @@ def init(
     speakers: Speakers = None,
 ) -> None:
     """Make a project and share out its conversations."""
-    _require_extra()
+    require_extra()
     from m3hg.annotate.creation import create_project
 
     with NOTICES:
-        conversations = _read_input(source, NOTICES, speakers, media, columns, offset)
+        conversations = read_source(source, NOTICES, speakers, media, columns, offset)
         create_project(
             folder,
             conversations,
-            _names(annotators),
+            split_names(annotators),
             per_conversation=per_conversation,
             adjudicator=adjudicator,
             monitor=NOTICES,
@@ -83,11 +78,11 @@ def add(
     speakers: Speakers = None,
 ) -> None:
     """Add conversations to a project, even while it is served."""
-    with _open(folder) as project, NOTICES:
+    with open_project(folder) as project, NOTICES:
         from m3hg.annotate.creation import add_conversations
 
-        conversations = _read_input(source, NOTICES, speakers, media, columns, offset)
-        names = None if annotators is None else _names(annotators)
+        conversations = read_source(source, NOTICES, speakers, media, columns, offset)
+        names = None if annotators is None else split_names(annotators)
         added = add_conversations(project, conversations, names, NOTICES)
     typer.echo(f"Added {added:,} conversations; {len(conversations) - added:,} were there already.")
 
@@ -102,7 +97,7 @@ def serve(
     """Start the server and print each person's secret link."""
     if url and not re.fullmatch(r"https?://[^/]+/?", url):
         raise M3hgError(f"--url {url}: give a scheme and host, such as https://label.example.org.")
-    with _open(folder) as project:
+    with open_project(folder) as project:
         from m3hg.annotate import server
 
         with server.listen(host, port) as listener:
@@ -111,7 +106,7 @@ def serve(
             NOTICES.notice("Give each person their own link. Stop the server with Ctrl+C.")
             if host not in (HOST, "localhost", "::1") and not url.startswith("https:"):
                 NOTICES.notice("Links and clips travel unencrypted: use a network that you trust.")
-            server.serve(project, listener, url, _read_input)
+            server.serve(project, listener, url, read_source)
 
 
 @app.command()
@@ -121,7 +116,7 @@ def links(
     renew: Annotated[str | None, Option(metavar="NAME", help="Replace a leaked link.")] = None,
 ) -> None:
     """Print each person's secret link."""
-    with _open(folder) as project:
+    with open_project(folder) as project:
         if renew is not None:
             project.renew_secret(renew)
         print_links(project, url)
@@ -143,11 +138,11 @@ def qualify(
     offset: Offset = 0.0,
 ) -> None:
     """Set a qualifying round, or show its scores."""
-    with _open(folder) as project:
+    with open_project(folder) as project:
         from m3hg.annotate.qualifying import allow_retry, set_round, standing_of
 
         if source is not None:
-            set_round(project, _read(source, media, columns, offset), str(source))
+            set_round(project, read_labelled(source, media, columns, offset), str(source))
         if pass_mark is not None:
             project.set_option("pass_mark", pass_mark)
         if retry is not None:
@@ -169,11 +164,11 @@ def suggest(
     ] = None,
 ) -> None:
     """Import a model's suggestions, and show or hide them."""
-    with _open(folder) as project:
+    with open_project(folder) as project:
         from m3hg.annotate.suggestions import SHOWN, import_suggestions
 
         if source is not None:
-            count = import_suggestions(project, _read(source), str(source))
+            count = import_suggestions(project, read_labelled(source), str(source))
             typer.echo(f"Imported model-labelled suggestions for {count:,} turns.")
         if show is not None:
             project.set_option(SHOWN, show)
@@ -194,7 +189,7 @@ def agreement(
     overwrite: Overwrite = False,
 ) -> None:
     """Show Cohen's and Fleiss's kappa, overall and by source."""
-    with _open(folder) as project:
+    with open_project(folder) as project:
         from m3hg.annotate.agreement import heat_maps, measure_agreement
 
         page = project.output(out or folder / "agreement.html", overwrite)
@@ -218,7 +213,7 @@ def send_back(
     annotator: Annotated[str | None, Option(help="Send it to this one only.")] = None,
 ) -> None:
     """Reopen a weak source for its annotators to check."""
-    with _open(folder) as project:
+    with open_project(folder) as project:
         from m3hg.annotate import team
 
         reopened, noted = team.send_back(project, source, note, annotator)
@@ -234,7 +229,7 @@ def reassign(
     new: Annotated[str, Argument(help="Another annotator, or a newcomer.")],
 ) -> None:
     """Hand someone's unfinished conversations to somebody else."""
-    with _open(folder) as project:
+    with open_project(folder) as project:
         from m3hg.annotate import team
 
         moved, kept = team.reassign(project, old, new)
@@ -252,53 +247,9 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write the decided labels in our format, MECAD's and SemEval's."""
-    with _open(folder) as project:
+    with open_project(folder) as project:
         from m3hg.annotate.export import export_project
 
         print_export(
             export_project(project, out or folder / "export", overwrite=overwrite), NOTICES
         )
-
-
-def _require_extra() -> None:
-    if missing := [name for name in EXTRA if not find_spec(name)]:
-        raise M3hgError(
-            f"The annotation tool needs {', '.join(missing)}. "
-            f'Run: {sys.executable} -m pip install "m3hg[annotate]"'
-        )
-
-
-def _names(listed: str) -> list[str]:
-    return [name.strip() for name in listed.replace("，", ",").split(",") if name.strip()]
-
-
-def _open(folder: Path) -> Project:
-    _require_extra()
-    from m3hg.annotate.project import Project
-
-    return Project(folder)
-
-
-def _read(
-    path: Path, media: Path | None = None, columns: list[str] | None = None, offset: float = 0.0
-) -> list[Conversation]:
-    from m3hg.datasets import read
-
-    return read(path, media=media, columns=parse_columns(columns), offset=offset, monitor=NOTICES)
-
-
-def _read_input(
-    path: Path,
-    monitor: Monitor,
-    speakers: int | None = None,
-    media: Path | None = None,
-    columns: list[str] | None = None,
-    offset: float = 0.0,
-) -> list[Conversation]:
-    from m3hg.annotate.inputs import read_input
-
-    def transcribe(recording: Path) -> Path:
-        return m3hg.transcript_for(recording, speakers=speakers, monitor=monitor)
-
-    options = {"columns": parse_columns(columns), "offset": offset, "monitor": monitor}
-    return read_input(path, transcribe, media, **options)

@@ -3,7 +3,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from m3hg.annotate import commands
+from m3hg.annotate import arguments, commands
 from m3hg.annotate.labels import Label
 from m3hg.annotate.project import Project
 from m3hg.conversation import Clip, Span, Triplet
@@ -13,8 +13,8 @@ from m3hg.report import render
 ANGER = Label(emotion="anger", causes={1: (2, 6)})
 
 
-def annotate(*arguments):
-    result = CliRunner().invoke(commands.app, list(map(str, arguments)), catch_exceptions=False)
+def annotate(*words):
+    result = CliRunner().invoke(commands.app, list(map(str, words)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result
 
@@ -152,6 +152,6 @@ def test_qualify_sets_a_round_and_scores_it(project, predictions, hand_in):
 
 
 def test_a_missing_extra_names_its_install_command(project, monkeypatch):
-    monkeypatch.setattr(commands, "find_spec", lambda name: name != "uvicorn")
+    monkeypatch.setattr(arguments, "find_spec", lambda name: name != "uvicorn")
     with pytest.raises(M3hgError, match=r'uvicorn.*pip install "m3hg\[annotate\]"'):
         annotate("serve", project.folder)

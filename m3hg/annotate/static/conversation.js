@@ -26,6 +26,15 @@ export async function showConversation(main, number) {
   const turnPath = (turn) => `${path}/turns/${turn}`;
   let marked = work.numbers; // the rows that are drawn in relation to the current turn; at first, all
   let playingAll = false;
+  const nearby = new Set(rows); // renaming every row of a long conversation would make each key lag
+  const watcher = new IntersectionObserver((changes) => {
+    for (const { target, isIntersecting } of changes) {
+      const row = rows[items.indexOf(target)];
+      if (isIntersecting) nearby.add(row);
+      else nearby.delete(row);
+      if (isIntersecting) row.name(editor.turn);
+    }
+  }, { root: transcript, rootMargin: "5000px" });
 
   function redrawArrows() {
     drawArrows(arrows, items, work.turns, editor.turn);
@@ -34,7 +43,7 @@ export async function showConversation(main, number) {
   function moved(scroll) {
     if (playingAll && !editor.watching) player.stop();
     playingAll = editor.watching;
-    for (const row of rows) row.name(editor.turn);
+    for (const row of nearby) row.name(editor.turn);
     draw();
     if (!scroll) return;
     list.classList.remove("pinning"); // a pinned row is always in view, so it would not be scrolled to
@@ -144,5 +153,6 @@ export async function showConversation(main, number) {
   stage.onclick = ({ target }) => editor.watching && target.matches("video, button:not(.all)") && editor.goTo(editor.turn);
   fill(main, h("div.workspace", {}, h("div.reading", {}, notes, transcript), h("aside", {}, stage, form), legend));
   editor.goToUnlabelled(0);
+  for (const item of items) watcher.observe(item);
   new ResizeObserver(redrawArrows).observe(list);
 }

@@ -104,6 +104,7 @@ export class Player {
       this.video.hidden = !this.video.videoWidth;
       this.video.currentTime = this.start;
       fill(this.problem);
+      this.update();
       return true;
     } catch (error) {
       if (address !== this.address) return false;
@@ -150,6 +151,6 @@ export class Player {
     const text = `${video.paused ? "▶" : "❚❚"} ${say("turn", this.turn)}`;
     if (this.button.textContent !== text) this.button.textContent = text; // or a click on it is lost
     this.slider.value = position / (this.end - this.start) || 0;
-    this.time.textContent = say("seconds", ((this.clip.start ?? 0) + position).toFixed(1));
+    this.time.textContent = video.readyState ? say("seconds", ((this.clip.start ?? 0) + position).toFixed(1)) : say("loading");
   }
 }

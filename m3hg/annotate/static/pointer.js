@@ -5,6 +5,7 @@ import { canHaveCause } from "./labels.js";
 import { highlight } from "./words.js";
 
 const SLIP = 8; // pixels that a click may move
+const DOUBLE_TAP_MS = 400; // browsers count clicks, but not all count taps
 
 const outside = (value, low, high) => Math.max(low - value, value - high, 0);
 
@@ -32,6 +33,7 @@ export function listen(row, text, turn, editor) {
   const onButton = (event) => event.target.closest("button");
   let press = null; // where it began and, once it is a drag, the words that it spans
   let before = turn; // the current turn before the first click of a pair
+  let lastClick = -Infinity;
   const restore = () => highlight(text, editor.label.causes[turn]);
 
   row.onpointerdown = (event) => {
@@ -58,7 +60,9 @@ export function listen(row, text, turn, editor) {
   };
   row.onclick = (event) => {
     if (onButton(event) || press?.span) return;
-    if (event.detail < 2) {
+    const isSecondTap = press?.event.pointerType === "touch" && event.timeStamp - lastClick < DOUBLE_TAP_MS;
+    lastClick = event.timeStamp;
+    if (event.detail < 2 && !isSecondTap) {
       before = editor.turn;
       return editor.goTo(turn, turn, { scroll: false });
     }

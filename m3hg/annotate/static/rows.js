@@ -41,7 +41,7 @@ export class Row {
 
   // The button says whose cause it would mark.
   name(current) {
-    this.cause.textContent = say("causeOf", current);
+    if (current !== this.named) this.cause.textContent = say("causeOf", (this.named = current));
   }
 
   draw() {

@@ -103,6 +103,7 @@ export const STRINGS = {
   playingAll: ["Playing the whole conversation. Labelling is paused.", "正在播放整段对话，暂停标注。"],
   stopHere: ["Stop and label turn {0}", "停止并标注第 {0} 句"],
   position: ["Position", "播放位置"],
+  loading: ["Loading…", "加载中…"],
   seconds: ["{0} s", "{0} 秒"],
   unplayable: ["This browser cannot play the clip.", "此浏览器无法播放该片段。"],
   flagIt: ["You can flag or skip the turn.", "可以反馈问题或跳过该句。"],

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from playwright.sync_api import expect
 
@@ -74,3 +76,34 @@ def test_split_words_are_chosen_on_their_own(tab, served, adjudicate):
     tab.drag(tab.word(1, "sold"), tab.word(1, "bike"))
     tab.finish()
     assert final(served, number) == vote("anger", words=(2, 16))
+
+
+def test_the_page_and_the_server_agree_on_any_decision(tab, served, links, add, hand_in):
+    chance, turns = random.Random(0), range(1, 13)
+
+    def any_vote():
+        emotion = chance.choice(["anger", "anger", "joy", "neutral", "skipped"])
+        if emotion in ("neutral", "skipped"):
+            return Label(emotion=emotion)
+        words, kind = chance.choice([None, (0, 1), (2, 6)]), chance.choice(["event", "opinion"])
+        return vote(emotion, chance.choice([1, 1, 2]), words, cause_type=kind)
+
+    def shown():
+        tab.row(1).locator(".number").click()
+        forms = []
+        for _ in turns:
+            forms.append(tab.page.locator(".form").inner_html())
+            tab.press("ArrowDown")
+        return forms
+
+    number = add(["I sold your bike."] * len(turns))
+    for name in served.annotators():
+        hand_in(served, name, number, {turn: any_vote() for turn in turns})
+    tab.open(links["adjudicator"], number)
+    keys = ["ArrowLeft " * 12 + "w Enter", "Backspace", *"mmanjcceot4z"]
+    for _ in turns:
+        tab.press(" ".join([*chance.choices(keys, k=4), "ArrowDown"]))
+    tab.saved()
+    before = shown()
+    tab.open(links["adjudicator"], number)
+    assert shown() == before

@@ -1,5 +1,6 @@
 """An annotator's slips put no wrong label in the corpus."""
 
+import time
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
@@ -64,6 +65,12 @@ def test_a_finger_marks_whole_emoji_in_chinese_and_markup_stays_text(new_tab, se
     expect(tab.row(1).locator(".marked")).to_have_text(["❤️", "ok", "👍🏽"])
     expect(tab.page.get_by_role("status")).to_have_text("已保存")
     assert served.labels(number, "ana") == {2: Label(emotion="joy", causes={1: (2, 8)})}
+    now, points = time.time(), [dict(zip("xy", tab.word(1, "棒"), strict=True))]
+    for step, kind in enumerate(("touchStart", "touchEnd") * 2):  # a double tap
+        touch = {"type": kind, "touchPoints": points * (step % 2 == 0)}
+        screen.send("Input.dispatchTouchEvent", touch | {"timestamp": now + 0.05 * step})
+    expect(tab.row(1).locator(".marked")).to_have_text(["棒"])
+    expect(tab.current).to_have_text("2")
     assert requested == {urlsplit(links["ana"]).netloc}
 
     tab.page.goto(links["ana"])
