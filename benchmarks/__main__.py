@@ -10,7 +10,7 @@ from benchmarks.measure import agreement, show, timed
 from m3hg.extract.sources import DENSENET, WAV2VEC2, EncoderSource
 from m3hg.utils.hardware import choose_device, compute_dtype
 
-CASES = ("text", "scaling", "predict", "graph", "media", "fit", "raw-to-fitted")
+CASES = ("model", "text", "scaling", "predict", "graph", "media", "fit", "raw-to-fitted")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("case", choices=CASES)
@@ -20,6 +20,7 @@ parser.add_argument(
     help="English conversations; for fit, a store; for media, a folder to keep generated clips in",
 )
 parser.add_argument("--sizes", type=int, nargs="+", default=[8, 48], help="conversations or clips")
+parser.add_argument("--model", default="en", help="for the case `model`")
 options = parser.parse_args()
 device = choose_device(None)
 print(f"{device}, encoders in {compute_dtype(device)}")
@@ -27,6 +28,9 @@ print(f"{device}, encoders in {compute_dtype(device)}")
 with tempfile.TemporaryDirectory() as folder:
     work = Path(folder)
     match options.case:
+        case "model":
+            for size in options.sizes:
+                text.pretrained(work, text.repeated(m3hg.read(options.input), size), options.model)
         case "text":
             for size in options.sizes:
                 text.extraction(work, text.repeated(m3hg.read(options.input), size), device)

@@ -1,9 +1,9 @@
 """The baseline for text, as a process: the stock encoder on one conversation at a time.
 
-    python -m benchmarks.plain_text FOLDER ROWS.json OUT.npy padded|unpadded|bare
+    python -m benchmarks.plain_text FOLDER ROWS.json OUT.npy unpadded|padded
 
 `padded` is the authors' recipe: float32, padded to 512. `unpadded` drops the padding and uses
-bfloat16 where it is native. `bare` is float32 with no padding.
+bfloat16 where it is native.
 """
 
 import json

@@ -16,7 +16,7 @@ from m3hg.extract.backbone import MAX_TOKENS
 from m3hg.extract.loading import quiet_transformers
 from m3hg.extract.sources import MINI_LM, ROBERTA, EncoderSource
 from m3hg.extract.tokens import tokenise
-from m3hg.inference.predictor import Predictor
+from m3hg.inference.two_stage import TwoStage
 from m3hg.monitor import SILENT
 from m3hg.store import Store
 from m3hg.utils.hardware import matmul_rate
@@ -50,7 +50,7 @@ def plain(work: Path, conversations: list[Conversation], mode: str, repeats: int
     folder = EncoderSource.find(ROBERTA).folder()
     tokenizer = AutoTokenizer.from_pretrained(folder)
     tokens = [tokenise(c, tokenizer, MAX_TOKENS) for c in conversations]
-    rows = [(t.rows[0].tolist(), t.turn.tolist()) for t in tokens]
+    rows = [(t.rows[0].ids.tolist(), t.rows[0].turns.group.tolist()) for t in tokens]
     (work / "rows.json").write_text(json.dumps(rows))
     files = work / "rows.json", work / "plain.npy"
     timing = process("benchmarks.plain_text", folder, *files, mode, repeats=repeats)
@@ -64,7 +64,7 @@ def extraction(work: Path, conversations: list[Conversation], device: torch.devi
     config = AutoConfig.from_pretrained(EncoderSource.find(ROBERTA).folder())
     with Store(store) as opened:
         last_layer = opened.features.values["t"][:, -config.hidden_size :]
-    for mode in ("padded", "unpadded"):
+    for mode in ("unpadded", "padded"):
         baseline = plain(work, conversations, mode)
         note = agreement(last_layer, baseline.result[0])
         show(f"text, {len(conversations)} conversations, against {mode}", ours, baseline, note)
@@ -73,6 +73,18 @@ def extraction(work: Path, conversations: list[Conversation], device: torch.devi
     print(
         f"  {operations / ours.seconds / rate:.0%} of {rate / 1e9:.0f} GFLOP/s, start-up included"
     )
+
+
+def pretrained(work: Path, conversations: list[Conversation], model: str) -> None:
+    """All of `predict`, against the unpadded encoder alone. One conversation times the start-up."""
+    ours, baseline = [], []
+    for part in (conversations[:1], conversations):
+        table = write_table(work / "text.json", part)
+        ours.append(process("m3hg", "predict", table, "--model", model, "--format", "json"))
+        baseline.append(plain(work, part, "unpadded"))
+    show(f"predict with {model}, {len(conversations)} conversations", ours[1], baseline[1])
+    rest = [replace(all_, seconds=all_.seconds - one.seconds) for one, all_ in (ours, baseline)]
+    show("the same after start-up", *rest)
 
 
 def scaling(work: Path, conversations: list[Conversation]) -> None:
@@ -91,12 +103,12 @@ def prediction(work: Path, conversations: list[Conversation], device: torch.devi
     cold = process(
         "m3hg", "predict", write_table(work / "ten.json", [ten]), "--model", "en", repeats=3
     )
-    bare = plain(work, [ten], "bare", repeats=3)
+    bare = plain(work, [ten], "unpadded", repeats=3)
     show(f"predict, ten turns of {bare.result[1]} tokens, cold", cold, bare)
     pipeline = m3hg.Pipeline("en")
     pipeline(ten)
     show("the same, warm", timed(lambda: pipeline(ten), 7))
-    predictor = Predictor(pipeline.model, device, SILENT)
+    predictor = TwoStage.load(pipeline.model, device, SILENT)
     predictor.predict([ten], None)
     with_spans = timed(lambda: predictor.predict([ten], None), 7)
     predictor.fitted.span_head = None
