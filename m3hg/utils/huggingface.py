@@ -1,7 +1,7 @@
 """Files from the Hugging Face Hub, through its own client and cache."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -44,12 +44,13 @@ def list_files(name: str, revision: str | None) -> tuple[str, list[str]]:
 
 def download(name: str, revision: str | None, patterns: Sequence[str], monitor: Monitor) -> Path:
     """Fetch the top-level files that match and are not yet in the cache."""
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from huggingface_hub import snapshot_download, utils
 
     monitor.notice(f"Downloading {name}, once.")
-    quiet = disable_progress_bars() if monitor is SILENT else nullcontext()
-    with _explaining(name, revision), quiet:
+    with _explaining(name, revision), ExitStack() as stack:
+        if monitor is SILENT and not utils.are_progress_bars_disabled():
+            utils.disable_progress_bars()
+            stack.callback(utils.enable_progress_bars)
         return Path(
             snapshot_download(
                 name, revision=revision, allow_patterns=[*patterns], ignore_patterns="*/*"
