@@ -74,7 +74,7 @@ def parse_document(document: Any, path: Path, name: int | str, options: ReadOpti
         return Parsed(mecad.LAYOUT, conversations)
     if semeval.is_layout(listed := [document] if isinstance(document, dict) else document):
         return Parsed("SemEval's JSON", semeval.parse(listed, path, options))
-    export = None if options.columns else exports.parse(document, path, name, options)
+    export = None if options.columns.get("text") else exports.parse(document, path, name, options)
     return export or Parsed("JSON records", records.parse(document, str(path), name, options))
 
 

@@ -7,11 +7,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby, pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from m3hg.datasets.transcripts.asides import SOUND
 from m3hg.datasets.transcripts.rows import Row, about_rows
-from m3hg.datasets.transcripts.speakers import is_name, speakers_among, split_label
+from m3hg.datasets.transcripts.speakers import (
+    Speaker,
+    is_name,
+    may_be_name,
+    speakers_among,
+    split_label,
+)
 from m3hg.monitor import Monitor
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
@@ -25,8 +32,7 @@ _NEW_SPEAKER = re.compile(r"(?:[-–—－](?![\d-])|>>+)\s*")
 _SECOND_DASH = re.compile(
     r"(?:(?<=[.!?…\"\])\u3400-\u9fff]) |(?<=[。！？]) ?)(?=[-–—－](?![\d–—-]).)"
 )
-_SECOND_SPEAKER = re.compile(r" (?=>>)|(?<=[.!?]) (?=[A-Z][A-Z ]{2,20}: |\[SPEAKER_\d+\])")
-_ONLY_SOUNDS = re.compile(r"(?:\[[^\[\]]*\]|\([^()]*\)|（[^（）]*）|[♪♫\s])+")
+_NEW_SENTENCE = re.compile(r"(?<=[.!?]) | (?=>>)")
 _END_OF_SENTENCE = re.compile(r"(?:(?<!\.\.)\.|[!?。！？])[\"'”’)\]]*$")
 _HAN = re.compile("[\u3400-\u9fff]")
 _LONGEST_BREATH = 3  # seconds between two cues of one sentence
@@ -48,11 +54,13 @@ class _Line(NamedTuple):
 
 def rows_of(cues: list[Cue], monitor: Monitor) -> list[Row]:
     """The turns of cues that are in order of time."""
-    lines = _in_one_language(cues, _without_rolling([list(_lines(cue)) for cue in cues]), monitor)
-    rows = [row for cue, own in zip(cues, lines, strict=True) for row in _turns(cue, own)]
-    if sounds := [row.place for row in rows if _ONLY_SOUNDS.fullmatch(row.values["text"])]:
+    lines = _without_rolling([list(_lines(cue)) for cue in cues])
+    lines = _in_one_language(cues, _with_names_above(lines), monitor)
+    labels = set(speakers_among(split_label(line.text)[0] for own in lines for line in own))
+    rows = [row for cue, own in zip(cues, lines, strict=True) for row in _turns(cue, own, labels)]
+    if sounds := [row.place for row in rows if SOUND.fullmatch(row.values["text"])]:
         monitor.notice(about_rows(sounds, "the cue only describes a sound, so it is left out."))
-    rows = [row for row in rows if not _ONLY_SOUNDS.fullmatch(row.values["text"])]
+    rows = [row for row in rows if not SOUND.fullmatch(row.values["text"])]
     _take_labels(rows)
     for above, row in pairwise(rows):
         if not row.values["speaker"] and _goes_on(above, row):
@@ -82,9 +90,22 @@ def _without_rolling(cues: list[list[_Line]]) -> list[list[_Line]]:
         for above, cue in pairs
     ]
     scrolls = sum(bool(n) and above != cue for n, (above, cue) in zip(repeated, pairs, strict=True))
-    if 3 * scrolls <= len(cues):
+    if 3 * scrolls < len(cues):
         return cues
     return [cue[n:] for n, cue in zip(repeated, cues, strict=True)]
+
+
+def _with_names_above(cues: list[list[_Line]]) -> list[list[_Line]]:
+    """Some programs give each cue's speaker a line of its own."""
+    firsts = Counter(cue[0].text for cue in cues if len(cue) > 1 and not cue[0].speaker)
+    names = {text for text in firsts if is_name(text) and ":" not in text and text[-1] != "."}
+    named = sum(firsts[name] for name in names)
+    if 10 * named < 9 * len(cues) or 4 * len(names) > 3 * named:  # most cues, and few names
+        return cues
+    return [
+        [_Line(cue[0].text, line.text) for line in cue[1:]] if cue and cue[0].text in names else cue
+        for cue in cues
+    ]
 
 
 def _in_one_language(
@@ -108,12 +129,11 @@ def _is_chinese(line: _Line) -> bool:
     return _HAN.search(line.text) is not None
 
 
-def _turns(cue: Cue, lines: list[_Line]) -> list[Row]:
+def _turns(cue: Cue, lines: list[_Line], labels: set[str]) -> list[Row]:
     """Divide a cue at each voice tag, dialogue dash or label."""
     rows: list[Row] = []
     for speaker, line in lines:
-        parts = _SECOND_DASH.split(line) if _NEW_SPEAKER.match(line) else [line]
-        for part in chain.from_iterable(map(_SECOND_SPEAKER.split, parts)):
+        for part in _parts(line, labels):
             dash = _NEW_SPEAKER.match(part)
             text = part[dash.end() :] if dash else part
             if (
@@ -127,6 +147,19 @@ def _turns(cue: Cue, lines: list[_Line]) -> list[Row]:
                 values = {"speaker": speaker, "text": text, "start": cue.start, "end": cue.end}
                 rows.append(Row(cue.place, values | {"dash": dash is not None}))
     return rows
+
+
+def _parts(line: str, labels: set[str]) -> Iterator[str]:
+    """A line, divided where a second speaker begins. `labels` are those that open some line."""
+    for part in _SECOND_DASH.split(line) if _NEW_SPEAKER.match(line) else [line]:
+        start = 0
+        for space in _NEW_SENTENCE.finditer(part):
+            rest = part[space.end() : space.end() + 80]
+            label = split_label(rest)[0]
+            if rest.startswith(">>") or label in labels or (label.isupper() and is_name(label)):
+                yield part[start : space.start()]
+                start = space.end()
+        yield part[start:]
 
 
 def _is_labelled(text: str, above: Row) -> bool:
@@ -145,7 +178,11 @@ def _take_labels(rows: list[Row]) -> None:
     uses = Counter(speakers[label].name for _, label, _ in labelled if label in speakers)
     is_usual = 2 * uses.total() > len(rows)
     for row, label, words in labelled:
-        if not (words and (speaker := speakers.get(label))):
+        is_odd_name = (
+            4 * uses.total() >= 3 * len(rows) and label[:1] not in "[(" and may_be_name(label)
+        )
+        speaker = speakers.get(label, Speaker(label) if is_odd_name else None)
+        if not (words and speaker):
             continue
         is_marked = speaker.name.isupper() or row.values["text"][0] == "["
         if is_usual or (is_name(speaker.name) and (is_marked or uses[speaker.name] > 1)):

@@ -26,11 +26,11 @@ _ALIASES = {
     "text": "text utterance content message messagetext utterancetext sentence body transcript "
     "transcription dialogue dialog speech line words value plainbody messagebody messagecontent "
     "textbody bodytext commentbody commenttext comment chattranscript transcripttext chatlog "
-    "contents msg 文本 内容 台词 话语 消息内容 聊天内容 消息 聊天记录",
+    "contents msg strcontent 文本 内容 台词 话语 消息内容 聊天内容 消息 聊天记录",
     "speaker": "speaker speakername character sendername authorname fromname name author sender "
     "from who person participant username user actor role speakerid speakerlabel displayname "
     "participantname sentby createdby commentauthor authorrole authortype sendertype "
-    "participantrole participanttype participantid authorid senderid "
+    "participantrole participanttype nickname participantid authorid senderid "
     "说话人 发言人 角色 姓名 发送人 发送者 昵称",
     "conversation": "conversation "
     + _ids("conversation", "dialogue", "dialog", "conv", "chat", "session", "thread", "ticket")
@@ -105,7 +105,7 @@ class Header:
     def row(self, place: str, written: Sequence[Any]) -> Row:
         """The row with these cells. Those that are missing at its end are blank."""
         padded = [*written, *[None] * (len(self.names) - len(written))]
-        values = {field: padded[at] for field, at in self.positions.items()}
+        values: dict[str, Any] = {field: padded[at] for field, at in self.positions.items()}
         for field in self._in_milliseconds:
             is_number = cells.as_text(values[field]).strip().replace(".", "", 1).isdecimal()
             if is_number and not cells.is_moment(values[field]):

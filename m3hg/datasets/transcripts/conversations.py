@@ -73,6 +73,7 @@ def _set_aside(error: CellError, rows: list[Row], options: ReadOptions) -> None:
     filled = [row.values[field] for row in rows if not cells.is_blank(row.values.get(field))]
     if field in _TIMES:
         is_needless = 2 * sum(map(cells.is_moment, filled)) > len(filled)
+        is_needless |= options.keep_going and not any(map(str.isdigit, str(filled)))
     elif field == "causes" and not any("emotion" in row.values for row in rows):
         is_needless = options.keep_going or not any(str(cell)[0].isdigit() for cell in filled)
     else:

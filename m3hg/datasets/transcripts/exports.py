@@ -43,7 +43,7 @@ def parse(document: Any, path: Path, name: int | str, options: ReadOptions) -> P
 
 def parse_parts(parts: list[Path], options: ReadOptions) -> Parsed | None:
     """One chat that was exported as several files: a Slack channel's days, or Messenger's parts."""
-    messages = []
+    messages: list[Any] = []
     for part in parts:
         document = read_document(part)
         messages += document.get("messages", []) if isinstance(document, dict) else document

@@ -32,6 +32,7 @@ _SHORT_REPLY = re.compile(
     r"(?i:ye(?:s|ah|p)|no(?:pe)?|ok(?:ay)?|hi|hello|thanks|right|sure)"
     r"|.*(?:[!?,。！？，]|(?<!\b[A-Z])(?<![JS]r)\.)"
 )
+_EVENT = re.compile(r".+ (?:changed|created|added|pinned|set) (?:the|this|group) .+")  # Ann ... to:
 
 Turns = dict[int, Opening]  # by line
 
@@ -74,7 +75,9 @@ def best_fits(lines: Sequence[str]) -> list[Fit]:
 def openings(layout: Layout, lines: Sequence[str]) -> Turns:
     """The turns of a text that is known to be in this layout."""
     matches = _matches(layout, lines)
-    if layout.kind in (Kind.CHAT, Kind.TIME_FIRST):
+    if layout.kind is Kind.CHAT:
+        return {at: turn for at, turn in matches.items() if not _EVENT.fullmatch(turn.name)}
+    if layout.kind is Kind.TIME_FIRST:
         return matches
     if layout.kind is Kind.NAMELESS:
         return _in_usual_style(matches)
@@ -168,9 +171,11 @@ def _evidence(layout: Layout, lines: Sequence[str]) -> Turns:
             spoken[at] = turn._replace(words=lines[below])
     if layout.kind is not Kind.NAMELESS:
         return spoken
-    labels = {at: split_label(turn.words)[0] for at, turn in spoken.items()}
-    speakers = speakers_among(labels.values())
-    return {at: turn for at, turn in spoken.items() if labels[at] not in speakers}
+    labels = [split_label(turn.words)[0] for turn in spoken.values()]
+    speakers = speakers_among(labels)
+    uses = Counter(label for label in labels if label in speakers).values()
+    has_speakers = 2 * sum(uses) > len(spoken) or 4 * sum(n for n in uses if n > 1) > len(spoken)
+    return {} if has_speakers else spoken
 
 
 def _is_enough(layout: Layout, turns: Turns, lines: int) -> bool:

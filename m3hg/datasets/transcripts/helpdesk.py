@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 
@@ -17,48 +18,55 @@ _ID_HEADING = re.compile(
 )
 _NOT_THE_CHAT = re.compile("agent|author|user|sender|assignee|group|team|page|scene|phone", re.I)
 _ROLE_IN_A_LINE = re.compile(
-    r"(?: +| *[|;] *|(?<=[。！？]))"
+    r"(?: ?[|;] ?| |(?<=[。！？]))"
     r"(?=(?:Agent|Customer|Client|Visitor|Caller|User|Assistant|Bot|Support|客服|客户|用户)[:：])"
 )
-_BREAK_IN_A_CELL = re.compile(r"<br ?/?>|\\n| \|+ (?=[^:|]{1,40}: )")
+_BREAK_IN_A_CELL = re.compile(r"<br ?/?>|\\n| \|{1,3} (?=[^:|]{1,40}: )")
 
 
 def as_turns(rows: Iterable[Row], options: ReadOptions) -> Iterator[Row]:
     """A row for each turn, which names its conversation if the table does so in any way."""
-    rows = iter(rows)
-    first = list(islice(rows, _ROWS_SAMPLED))
+    rest = iter(rows)
+    first = list(islice(rest, _ROWS_SAMPLED))
     sample = [row for row in first if row.text("text").strip()]
-    rows = chain(first, rows)
-    is_annotated = any({"causes", "turn", "clip"} & set(row.values) for row in sample[:1]) and any(
-        row.text("turn") or row.text("clip") or row.text("emotion") for row in sample
-    )
-    if not sample or is_annotated:
-        return rows
+    everything = chain(first, rest)
+    if not sample or any(map(_is_one_turn, sample)):
+        return everything
     if _has_a_chat_in_each_cell(sample):
         options.monitor.notice(f"{sample[0].place}: each row holds a whole conversation.")
-        return _expanded(rows, sample)
-    if "conversation" not in options.columns and (heading := _ticket_heading(sample)):
+        return _expanded(everything, sample)
+    if "conversation" in options.columns or "conversation" in sample[0].values:
+        return everything
+    for heading in _id_headings(sample[0]):
+        ids = [cells.as_text(row.record.get(heading)) for row in sample]
+        if not _divides_into_exchanges(ids, sample):
+            continue
+        if len(list(groupby(ids))) == len(set(ids)):
+            options.monitor.notice(
+                f"{sample[0].place}: each `{heading}` is read as a conversation. "
+                "To read all rows as one, pass --columns conversation=."
+            )
+            return (_identified(row, heading) for row in everything)
         options.monitor.notice(
-            f"{sample[0].place}: each `{heading}` is read as a conversation. "
-            "To read all rows as one, pass --columns conversation=."
+            f"{sample[0].place}: all rows are read as one conversation. If each `{heading}` is "
+            f"one, pass --columns 'conversation={heading}'."
         )
-        return (_identified(row, heading) for row in rows)
-    return rows
+    return everything
 
 
-def _ticket_heading(rows: list[Row]) -> str | None:
-    """The column of ids that divides the rows into runs, most of which are exchanges."""
-    if "conversation" in rows[0].values:
-        return None
-    for heading in _id_headings(rows[0]):
-        ids = [cells.as_text(row.record.get(heading)) for row in rows]
-        runs = [
-            {row.text("speaker") or row.place for _, row in run}
-            for _, run in groupby(zip(ids, rows, strict=True), key=lambda pair: pair[0])
-        ]
-        if all(ids) and 1 < len(runs) == len(set(ids)) <= 2 * sum(len(run) > 1 for run in runs):
-            return heading
-    return None
+def _is_one_turn(row: Row) -> bool:
+    """Whether a row is numbered, labelled or tied to media, as no helpdesk's is."""
+    is_timed = row.text("start") and not cells.is_moment(row.values["start"])
+    is_labelled = row.text("emotion") and "causes" in row.values
+    return bool(is_timed or is_labelled or row.text("turn") or row.text("clip"))
+
+
+def _divides_into_exchanges(ids: list[str], rows: list[Row]) -> bool:
+    """Whether several people speak under most of the ids, unlike under a message's or a user's."""
+    speakers = defaultdict(set)
+    for id_, row in zip(ids, rows, strict=True):
+        speakers[id_].add(row.text("speaker") or row.place)
+    return all(ids) and 1 < len(speakers) <= 2 * sum(len(s) > 1 for s in speakers.values())
 
 
 def _id_headings(row: Row) -> list[str]:
@@ -72,6 +80,10 @@ def _identified(row: Row, heading: str) -> Row:
 
 
 def _has_a_chat_in_each_cell(rows: list[Row]) -> bool:
+    """A column `name` or `user` may describe a chat, but `speaker` shows rows to be turns."""
+    heading = cells.folded(rows[0].headings.get("speaker", "speaker"))
+    if rows[0].text("speaker") and heading in ("speaker", "author", "sender", "role", "from"):
+        return False
     ids = [row.text("conversation") for row in rows if row.text("conversation")]
     rows = rows[:_CELLS_SAMPLED]
     chats = sum(script.is_dialogue(_lines(row)) for row in rows)

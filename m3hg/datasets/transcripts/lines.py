@@ -7,7 +7,15 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from m3hg.datasets.transcripts import stamps
-from m3hg.datasets.transcripts.asides import ASIDE, FOOTER, INSERTION, PLACEHOLDER
+from m3hg.datasets.transcripts.asides import (
+    ASIDE,
+    FOOTER,
+    INSERTION,
+    PLACEHOLDER,
+    REACTION,
+    SOUND,
+    SPELT_TIME,
+)
 from m3hg.datasets.transcripts.fitting import openings
 from m3hg.datasets.transcripts.layouts import Kind, Layout, Opening
 from m3hg.datasets.transcripts.rows import Row
@@ -16,10 +24,11 @@ from m3hg.datasets.transcripts.speakers import Speaker, speakers_among, split_la
 # A left-to-right mark stays where WhatsApp puts one to show that nobody typed the words.
 _INVISIBLE = re.compile("[\u061c\u200b\u200f\u202a-\u202e\u2066-\u2069\ufeff]|(?<!: )\u200e(?!<)")
 _BOLD_LABEL = re.compile(r"^([-*>\[\]()\d:. ]{0,30}?)(\*\*|__|<b>)(.{1,80}?)(?:\2|</b>)")
-_BULLET = re.compile(r"(?:[-*•>]|\d{1,5}[.)]?)\s+(?=[^:：]{1,40}[:：])")
+_BULLET = re.compile(r"(?:[-*•>]|\d{1,5}[.)]?(?=\s+[^a-z]))\s+(?=[^:：]{1,40}[:：])")
 _FRONT_MATTER = re.compile(
     r"title|date|time|subject|location|participants|attendees|speakers|present|topic|duration"
-    r"|meeting|recorded|transcript|agenda|keywords|summary|source|language|file|标题|时间|日期|地点",
+    r"|meeting|recorded|transcript|agenda|keywords|summary|source|(?:detected )?language"
+    r"|file|标题|时间|日期|地点",
     re.IGNORECASE,
 )
 
@@ -28,6 +37,8 @@ class Lines:
     """The lines that hold anything, without formatting, and where each is."""
 
     def __init__(self, text: str, source: str) -> None:
+        if text.count(": \u200e") > text.strip().count("\n") > 0:  # on every line, it shows nothing
+            text = text.replace("\u200e", "")
         lines = [line.strip() for line in _INVISIBLE.sub("", text).split("\n")]
         self.source = source
         self.numbers = [number for number, line in enumerate(lines, 1) if line]
@@ -59,7 +70,8 @@ class LineReader:
         self.remarks: dict[str, list[int]] = defaultdict(list)  # each with the lines it is about
         self._openings = openings(layout, lines.texts)
         self._names = Counter(opening.name for opening in self._openings.values())
-        self._speakers = speakers_among(self._names.elements()) if self._is_labelled else {}
+        is_script = layout.kind in (Kind.LABELLED, Kind.UNMARKED)  # so names may have directions
+        self._speakers = speakers_among(self._names.elements()) if is_script else {}
         self._time_lines = sum(bool(stamps.STAMP.fullmatch(line)) for line in lines.texts)
         self._turns: list[_Turn] = []
         self._current: _Turn | None = None
@@ -86,7 +98,11 @@ class LineReader:
             row = self._row(turn)
             text = row.values["text"]
             is_placeholder = "time" in row.record and PLACEHOLDER.fullmatch(text)
-            if is_placeholder or not (text or self._is_labelled):
+            if (
+                is_placeholder
+                or (not turn.speaker.name and SOUND.fullmatch(text))
+                or not (text or self._is_labelled)
+            ):
                 self._leave_out(turn.at)
             else:
                 row.values["text"] = text.removeprefix("\u200e")
@@ -110,12 +126,14 @@ class LineReader:
             self._day = day
         elif not awaits_words and not rest and when and self._is_time_line(when):
             self._time_line = when
+        elif awaits_words and self.layout.kind is Kind.NAMELESS and SPELT_TIME.fullmatch(line):
+            pass
         elif rest and len(stamps.offsets(when)) > 1:  # a recogniser's segment with no speaker
             self._open(at, Opening("", when, rest))
         elif FOOTER.fullmatch(line) or (when and rest and self._is_event(when, line, rest)):
             self._current = None
             self._leave_out(at)
-        elif current is None or ASIDE.fullmatch(line):
+        elif current is None or (REACTION if awaits_words else ASIDE).fullmatch(line):
             self._leave_out(at)
         else:
             current.words.append(rest if rest and when[:1] in ("[", "(") else line)

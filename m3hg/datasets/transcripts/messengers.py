@@ -41,8 +41,8 @@ def recognise(document: Any, slack_users: Iterable[Any] = ()) -> tuple[str, Chat
         case {"messages": [{"type": "message" | "service"} as first, *_] as messages} if {
             "from",
             "actor",
-        } & set(first) and "text" in first:
-            return "Telegram", {None: _telegram(messages)}
+        } & set(first) and ("date" in first or "name" in document):
+            return "Telegram", {document.get("id"): _telegram(messages)}
         case {"messages": [{"sender_name": _, "timestamp_ms": _}, *_] as messages}:
             return "Messenger or Instagram", {None: _meta(messages)}
         case {"messages": [{"senderName": _, "timestamp": _}, *_] as messages, "threadName": _}:
@@ -61,9 +61,9 @@ def recognise(document: Any, slack_users: Iterable[Any] = ()) -> tuple[str, Chat
             return "Intercom", {chat["id"]: _intercom(chat) for chat in chats}
         case [{"mapping": dict(), "current_node": _}, *_]:
             return "ChatGPT", {n: _chatgpt(chat) for n, chat in enumerate(document, 1)}
-        case {"messages": [{"ts": str(), "type": "message"}, *_] as messages}:
+        case {"messages": [{"ts": str(), "type": _}, *_] as messages}:
             return "Slack", {None: _slack(messages, slack_users)}
-        case [{"ts": str(), "type": "message"}, *_]:
+        case [{"ts": str(), "type": _}, *_]:
             return "Slack", {None: _slack(document, slack_users)}
     return None
 

@@ -16,9 +16,10 @@ from m3hg.errors import M3hgError
 
 _TURNS_KEYS = (
     *("utterances", "turns", "messages", "segments", "chunks", "conversation", "conversations"),
-    *("dialogue", "dialog", "dialogues", "transcript", "data", "comments", "history", "sentences"),
-    *("tickets", "chats", "records", "items", "value"),
+    *("dialogue", "dialog", "dialogues", "transcript", "data"),
 )
+# A turn may have such lists too, so they are turns only in a record that is not one itself.
+_VAGUE_KEYS = ("comments", "history", "sentences", "tickets", "chats", "records", "items", "value")
 _SILENT_ROLES = ("system", "developer", "tool", "function")
 _NAME_KEYS = ("nickname", "name", "displayName", "display_name", "username", "role", "type", "id")
 
@@ -111,10 +112,11 @@ def _turns_key(record: Any) -> str | None:
     if not isinstance(record, Mapping):
         return None
     lists = {str(key).lower(): key for key, value in record.items() if isinstance(value, list)}
-    # Any turn may have `comments` or `items`, so with words of its own it is no conversation.
-    has_words = any(isinstance(record.get(key), str) for key in ("text", "content", "utterance"))
-    known = _TURNS_KEYS[: _TURNS_KEYS.index("comments")] if has_words else _TURNS_KEYS
-    return next((lists[key] for key in known if key in lists), None)
+    if key := next((lists[key] for key in _TURNS_KEYS if key in lists), None):
+        return key
+    words = Header([key for key, value in record.items() if isinstance(value, str)]).positions
+    is_turn = {"text", "content"} & set(record) or {"text", "speaker"} <= set(words)
+    return None if is_turn else next((lists[key] for key in _VAGUE_KEYS if key in lists), None)
 
 
 def _turns_of(record: Any) -> list[Any] | None:
@@ -140,7 +142,8 @@ def _conversation_records(document: Any) -> list[Any] | None:
 def _group(record: Any, default_id: int | str, source: str, options: ReadOptions) -> Group:
     """A conversation's id and rows. Its other keys, but not its whole text, go to each row."""
     fields = record if isinstance(record, Mapping) else {}
-    about = {str(key): value for key, value in fields.items() if key != _turns_key(fields)}
+    turns_key = _turns_key(fields)
+    about = {str(key): value for key, value in fields.items() if key != turns_key}
     header = Header(list(about), {k: v for k, v in options.columns.items() if k == "conversation"})
     heading_of = header.row(source, []).headings
     id_keys = [key for key in about if key.lower() == "id"] + [heading_of.get("conversation", "")]

@@ -79,7 +79,7 @@ def is_name(text: str) -> bool:
     if (
         _OF_A_SENTENCE.search(bare)
         or _REMARK.match(bare)
-        or words[0][0].isdigit()
+        or re.match(r"\d++(?!st|nd|rd|th)", words[0])
         or bare[0] in "-*#•/'“"
     ):
         return False

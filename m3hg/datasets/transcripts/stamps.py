@@ -16,7 +16,8 @@ _MONTH = r"[^\W\d_]{3,10}\.?"
 _DAY = (
     r"(?:(?:[^\W\d_]{2,9}day|Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\s)?"
     r"(?:\d{1,4}[./-]\s?\d\d?[./-]\s?\d{1,4}|\d{4}[年년]\s?\d\d?[月월]\s?\d\d?[日일]"
-    rf"|{_MONTH}\s\d\d?(?:st|nd|rd|th)?,?\s\d{{4}}|\d\d?\.?[\s-]{_MONTH},?[\s-](?:\d\d)?\d\d)"
+    rf"|{_MONTH}\s\d\d?(?:st|nd|rd|th)?,?\s\d{{4}}|\d\d?\.?[\s-](?:de\s)?{_MONTH},?[\s-](?:de\s)?"
+    r"(?:\d\d)?\d\d)"
 )
 _NEAR_DAY = r"(?:Today|Yesterday|[A-Z][a-z]{2,5}day|今天|昨天|\d\d?[/月-]\d\d?日?)"
 _TIME_OF_DAY = rf"(?:{_HALF_OF_DAY}\s?{_CLOCK}|{_CLOCK}\s?{_HALF_OF_DAY})"
@@ -27,6 +28,7 @@ _DATED = (
     rf"(?:\s?{_HALF_OF_DAY}|[^\dA-Z\n:\]-]{{1,14}}(?=\]|\s-\s))?{_ZONE}"
 )
 _MOMENT = rf"{_DATED}|(?:{_TIME_OF_DAY}|{_CLOCK}),\s{_DAY}|{_TIME_OF_DAY}{_ZONE}"
+_MOMENT += r"|\d\d\.\d\d(?= - \D)"
 _RANGE = rf"(?:{_CLOCK}|{_SECONDS})(?:\s*(?:--?>|[-–,])\s*|\t)(?:{_CLOCK}|{_SECONDS})"
 
 # Patterns for layouts. They are atomic, so that no part of a stamp is ever taken for a name.

@@ -25,7 +25,7 @@ MELD = "MELD's table"
 _ONE_COLUMN = "\0"  # no text holds it, so commas stay in the only cell
 _SEPARATORS = (_ONE_COLUMN, ",", ";", "\t", "|")
 _FORMULA_GUARD = re.compile(r"^'\s*(?=[-=+@＝＋－＠])")  # which `predict --format csv` adds
-_MARKDOWN_RULE = re.compile(r"(?::?-{3,}:?){2,}")
+_MARKDOWN_RULE = re.compile(r":?---[-:]*")
 _HEADER_SEARCH_ROWS = 30
 _HEADER_SEARCH_CHARACTERS = 50_000
 _TITLES = {"transcript", "transcription", "dialogue", "dialog", "chattranscript", "chatlog"}

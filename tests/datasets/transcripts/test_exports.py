@@ -100,7 +100,7 @@ OLD, NEW = "2024-03-09T19:02:00Z", "2024-03-09T19:03:00Z"
 MESSENGERS = {
     "Telegram": {
         "messages": [
-            {"type": "service", "actor": "Zoë", "text": ""},
+            {"type": "service", "actor": "Zoë", "text": "", "date": OLD},
             {
                 "type": "message",
                 "from": "Zoë",

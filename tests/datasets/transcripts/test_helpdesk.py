@@ -45,3 +45,9 @@ def test_a_whole_chat_in_a_cell(said, chat):
 def test_a_message_with_a_colon_or_two_is_one_turn(said):
     turns = [("Mira", "Hello,\nOrder: 12\nFault: a crack"), ("Kit", "Sorry.\nRefund: yes")]
     assert said(from_turns(turns)) == turns
+
+
+def test_ids_that_may_be_tickets_are_pointed_out(write, notices):
+    table = "order_id,author,body\n1,Mira,a\n2,Ana,b\n1,Kit,c\n2,Kit,d\n"
+    assert len(read(write("a.csv", table), monitor=notices)) == 1
+    assert "conversation=order_id" in notices.text

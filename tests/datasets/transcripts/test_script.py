@@ -39,3 +39,18 @@ def test_without_speakers_each_line_is_a_turn(write, said):
 def test_a_clause_is_not_a_name(write, said):
     conversations = read(write("talk.txt", "Ann: So\nhere is the thing: no\nBob: Oh"))
     assert said(conversations) == [("Ann", "So here is the thing: no"), ("Bob", "Oh")]
+
+
+@pytest.mark.parametrize("layout", ["{}: {}\n", "{}  0:03\n{}\n"])
+def test_words_that_look_like_a_programs_are_kept(write, said, layout):
+    turns = [("Ann", "Bob joined"), ("Bob", "Kit left the meeting"), ("Ann", "...")]
+    assert said(read(write("talk.txt", "".join(layout.format(*turn) for turn in turns)))) == turns
+
+
+def test_what_nobody_said_is_left_out_and_reported(write, notices):
+    text = "Ann: Hi\nKit joined the meeting\nKit (sadly): Oh\nall for nothing then: no pots\n"
+    _, last = turns = read(write("talk.txt", text), monitor=notices)[0].utterances
+    assert [u.text for u in turns] == ["Hi", "Oh all for nothing then: no pots"]
+    assert (last.speaker, last.extra) == ("Kit", {"direction": "sadly"})
+    assert "line 2: 'Kit joined the meeting' is nobody's words" in notices.text
+    assert "line 4: 'all for nothing then: no pots' names nobody" in notices.text

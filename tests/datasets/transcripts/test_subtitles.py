@@ -112,6 +112,8 @@ def subrip(*cues):
             ["it was", "all fine", "at first"],
         ),
         (["- Ready? - Yes - I am."], ["Ready?", "Yes - I am."]),
+        (["Mira\nReady?", "Kit\nYes.", "Mira\nGo."], ["Mira|Ready?", "Kit|Yes.", "Mira|Go."]),
+        (["Mira: Ready? Kit: Yes.", "Kit: Go."], ["Mira|Ready?", "Kit|Yes.", "Kit|Go."]),
         ([">> Ready? >> Yes."], ["Ready?", "Yes."]),
         (["[kiln cracks]", "♪ ♪", "(sighs) Again."], ["(sighs) Again."]),
         (["窑裂了。\nIt cracked.", "不会吧！\nOh no!"], ["窑裂了。", "不会吧！"]),
