@@ -31,8 +31,11 @@ def parse(text: str, path: Path, options: ReadOptions) -> Parsed:
 
 def is_dialogue(text: str) -> bool:
     """Whether a cell's text is a conversation, and not one message with a colon or two in it."""
-    fits = best_fits(Lines(text, "").texts) if "\n" in text else []
-    return any(len(f.names) > 1 and (0 in f.turns or len(f.names) < len(f.turns)) for f in fits)
+    if "\n" not in text or not (fits := best_fits(Lines(text, "").texts)):
+        return False
+    turns, names = fits[0].turns, fits[0].names
+    is_timed = all(turn.when and turn.name for turn in turns.values())
+    return is_timed or (len(names) > 1 and (0 in turns or len(names) < len(turns)))
 
 
 def rows_in_cell(text: str, place: str) -> list[Row]:

@@ -13,7 +13,7 @@ _BEFORE_COLON = re.compile(rf"([^:：]{{1,70}}?){COLON}\s*")
 _IN_BRACKETS = re.compile(
     r"(\[[^\[\]]{1,40}\]|\([^()]{1,40}\)|<[^<>]{1,40}>|[【（][^】）]{1,20}[】）])\s*"
 )
-_ASIDE = re.compile(r"\s*[(\[（]([^()\[\]（）]*)[)\]）]$")
+_ASIDE = re.compile(r"\s?[(\[（<]([^()\[\]（）<>]*)[)\]）>]$")
 _OF_A_SENTENCE = re.compile(r"[,!?;\"<>()\[\]，。！？；（）]")
 _OF_A_CLAUSE = re.compile(r"[!?。！？]|^[-*#•]|\b(?:is|are|was|said|says|[Ww]e|you|it)\b")
 _REMARK = re.compile(r"please\b|(?:note|p\.?s\.?|edit|update|fyi|btw|for example)$", re.IGNORECASE)
@@ -118,6 +118,6 @@ def _without_direction(label: str, uses: Counter[str]) -> Speaker:
         return Speaker(turn[1])
     if aside := _ASIDE.search(label):
         name = label[: aside.start()]
-        if _DIRECTION.fullmatch(aside[1]) and (uses[name] or uses[label] == 1):
+        if label[-1] != ">" and _DIRECTION.fullmatch(aside[1]) and (uses[name] or uses[label] == 1):
             return Speaker(name, aside[1])
     return Speaker(label)

@@ -29,6 +29,7 @@ def test_other_columns_do_not(write, heading):
         "Customer: It cracked.\nAgent: Oh no.",
         "Customer: It cracked. Agent: Oh no.",
         "Customer: It cracked.<br>Agent: Oh no.",
+        "(10:02:00 AM) *** Agent joined the chat ***\n"
         "(10:02:01 AM) Customer: It cracked.\r\n(10:02:09 AM) Agent: Oh no.",
     ],
 )

@@ -54,3 +54,18 @@ def test_what_nobody_said_is_left_out_and_reported(write, notices):
     assert (last.speaker, last.extra) == ("Kit", {"direction": "sadly"})
     assert "line 2: 'Kit joined the meeting' is nobody's words" in notices.text
     assert "line 4: 'all for nothing then: no pots' names nobody" in notices.text
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (
+            "2024-03-09 19:02:01 小雨(12345)\nIt cracked.\n"
+            "2024-03-09 19:02:09 阿杰<j@a.example>\nOh.",
+            ["小雨(12345)", "阿杰<j@a.example>"],
+        ),
+        ("INT. SHED - NIGHT\n\nMIRA\nIt cracked.\n\nKIT (O.S.)\nOh.", ["MIRA", "KIT"]),
+    ],
+)
+def test_names_that_come_only_once(write, said, text, names):
+    assert said(read(write("talk.txt", text))) == [(names[0], "It cracked."), (names[1], "Oh.")]
