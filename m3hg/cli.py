@@ -307,7 +307,7 @@ def evaluate(
     if not given or bool(gold) == bool(features):
         raise M3hgError("Give --gold FILE or --features STORE, and --pred FILE or --model DIR.")
     systems = metrics.prediction_files([*filter(None, [against]), *given])
-    runs = [run for own in systems.values() for run in own]
+    runs: list[Any] = [run for own in systems.values() for run in own]
     as_table = out or len(given) > 1 or Path(given[0]) not in runs  # a folder of files
     runs = runs if as_table else [*given, *filter(None, [against])]
     output = out and report.table_output(out, [*runs, gold or str(features)], overwrite)

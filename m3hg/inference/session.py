@@ -55,7 +55,7 @@ class Session:
                 replace(t, emotion_turn=t.emotion_turn + shift, cause_turn=t.cause_turn + shift)
                 for t in ranked_causes(window).get(len(turns), [])
             ]
-            last = vars(window.utterances[-1]) | {"turn": len(turns) + shift}
+            last = vars(replace(window.utterances[-1], turn=len(turns) + shift))
             answer = Answer(
                 **last, triplets=triplets, modalities=window.modalities, problem=window.problem
             )

@@ -1,6 +1,6 @@
-"""A conversation for the terminal: a row a turn, with the words of each cause underlined.
+"""A conversation for the terminal: a row a turn, with the words of each reason underlined.
 
-It is laid out here because rich's tables take 2 ms a row, which is most of a minute for a large batch.
+It is laid out here because rich's tables take 2 ms a row, too slow for a large batch.
 """
 
 import re

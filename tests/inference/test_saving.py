@@ -20,7 +20,7 @@ def here(model, tmp_path, monkeypatch):
 
 @pytest.fixture(params=["command", "save"])
 def write(request, run, here):
-    """Write the result for `source`, and return any refusal, having checked that it lost nothing."""
+    """Write the result for `source`. Return any refusal, having checked that it lost nothing."""
 
     def write(source, out, refused=False, overwrite=False, columns=()):
         before = (here / out).read_bytes() if refused else None
