@@ -31,7 +31,7 @@ from m3hg.utils import terminal as console
 PRELOADED = """
     m3hg.training.tuning m3hg.extract.encoders m3hg.extract.media.features m3hg.inference.two_stage
     m3hg.pipeline m3hg.api torch._dynamo matplotlib.figure matplotlib.backends.backend_agg
-    encodings.utf_8_sig encodings.unicode_escape filelock psutil pycld2
+    encodings.utf_8_sig encodings.unicode_escape filelock psutil py3langid loky m3hg.model.fusion
 """
 NOBODY = 65534
 END = "end"

@@ -26,11 +26,12 @@ def stage(launch, contents, corpus, spoken, tiny_encoder, store, model, tmp_path
     (settings / "grid.toml").write_text("width = 8\nepochs = 1\nk = [1, 2]\n")
     extract = ["extract", "--text-encoder", tiny_encoder, "--out", "s.h5", "--dataset"]
     sweep = ["sweep", "--features", store, "--study", settings / "grid.toml", "--seeds", 1]
+    replacing_m = ["--out", "m", "--overwrite"]
     commands = {
         "frozen": [*extract, corpus, "--frozen"],
         "media": [*extract, spoken, "--modalities", "a", "--audio-encoder", "loudness"],
         "tuning": [*extract, corpus, "--epochs", 1],
-        "fit": ["fit", "--features", store, "--config", settings / "fit.toml", "--out", "m"],
+        "fit": ["fit", "--features", store, "--config", settings / "fit.toml", *replacing_m],
         "sweep": sweep,
         "sweep in workers": sweep,
     }

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from m3hg import registry
@@ -19,9 +20,9 @@ from m3hg.utils import files
 COMMANDS = {
     "frozen": "extract --dataset cues --text-encoder encoder --frozen --out {}/s.h5",
     "tuning": "extract --dataset cues --text-encoder encoder --epochs 1 --out {}/s.h5",
-    "fit": "fit --features old/s.h5 --config fit.toml --out {}/m",
+    "fit": "fit --features old/s.h5 --config fit.toml --out {}/m --overwrite",
     "sweep": "sweep --features old/s.h5 --study grid.toml --seeds 1 --out {}/sweep",
-    "predict": "predict talk.txt --model old/m --out {}/answers.html",
+    "predict": "predict talk.txt --model old/m --out {}/answers.html --overwrite",
 }
 V1 = Path(__file__).parents[1] / "fixtures" / "v1"
 
@@ -42,6 +43,13 @@ def desk(corpus):
         for path in [desk, *desk.rglob("*")]:
             path.chmod(0o755)
         yield desk
+
+
+@pytest.fixture
+def config():
+    """Of a model that needs no adapter."""
+    tuned = models.ModelFolder(V1 / "model").config
+    return msgspec.structs.replace(tuned, encoders={"t": tuned.encoders["t"] | {"adapter": None}})
 
 
 def message(result):
@@ -77,7 +85,7 @@ def test_stores_and_models_are_read_from_a_read_only_folder(launch, desk, comman
     assert result.code == 0 and any((desk / "new").iterdir()), result.output
 
 
-def test_fits_side_by_side_get_a_folder_each(model, store, tmp_path, monkeypatch):
+def test_fits_side_by_side_get_a_folder_each(config, store, tmp_path, monkeypatch):
     def reserving(out=None):
         return models.reserving(out, "s", store, overwrite=False)
 
@@ -86,7 +94,7 @@ def test_fits_side_by_side_get_a_folder_each(model, store, tmp_path, monkeypatch
         assert (first.name, second.name) == ("s", "s-2")
         with pytest.raises(M3hgError, match="another fit"), reserving(first):
             pass
-        models.save_model(second, models.ModelFolder(model).config, {models.WEIGHTS: b"1"})
+        models.save_model(second, config, {models.WEIGHTS: b"1"})
     assert [*map(str, Path().glob("runs/*"))] == ["runs/s-2"]
 
 
@@ -96,8 +104,7 @@ def test_a_killed_fit_frees_its_default_folder(launch, desk):
     assert launch(desk, *fit).output.endswith("Saved runs/s\n")
 
 
-def test_a_new_model_takes_the_old_ones_adapter_away(model, tmp_path):
-    config = models.ModelFolder(model).config
+def test_a_new_model_takes_the_old_ones_adapter_away(config, tmp_path):
     models.save_model(tmp_path, config, {models.WEIGHTS: b"1", models.ADAPTER: b"2"})
     models.save_model(tmp_path, config, {models.WEIGHTS: b"3"})
     assert {path.name for path in tmp_path.iterdir()} == {models.CONFIG, models.WEIGHTS}
