@@ -120,7 +120,8 @@ class Desk:
                 revision=revision + 1,
                 assisted=turn in seen_turns(project, number, self.name),
             )
-            self.reopen(number)  # the adjudicator's, where a vote has split since they finished
+            if outcome:  # a vote may have split since the adjudicator finished
+                self.reopen(number)
         return revision + 1
 
     def flag(self, number: int, turn: int, proposal: Proposal) -> None:
@@ -200,7 +201,7 @@ class Desk:
         if outcome:
             return {turn: outcome.verdicts[turn].pending for turn in turns}
         labels = self.project.labels(number, self.name)
-        return {turn: labels.get(turn, Label()).missing(settings) for turn in turns}
+        return {t: labels[t].missing(settings) if t in labels else ["emotion"] for t in turns}
 
     def _saved(self, number: int, turn: int | None = None) -> dict[int, Json]:
         """The stored label of one turn, or of all."""

@@ -131,7 +131,7 @@ export async function showConversation(main, number) {
   }
 
   addEventListener("keydown", (event) => {
-    if (document.querySelector("dialog")) return;
+    if (document.querySelector("dialog[open]")) return;
     // The digit row types other signs on some layouts.
     const name = event.code.match(/^Digit(\d)$/)?.[1] ?? event.key.toLowerCase();
     const space = () => (event.shiftKey ? player.play({ around: true }) : player.toggle());

@@ -21,22 +21,28 @@ function open(title, ...content) {
   return dialog;
 }
 
+// At once, as the next key must not go to a button of the closed form.
+function shut(dialog) {
+  dialog.close();
+  dialog.remove();
+}
+
 export function tell(title, ...content) {
-  const close = button("primary", () => dialog.close(), say("close"));
+  const close = button("primary", () => shut(dialog), say("close"));
   const dialog = open(title, content, h("div.actions", {}, close));
 }
 
 // `submit` gets a function that shows progress. If it throws, the form stays and says why.
 export function ask(title, content, action, submit) {
   const [message, confirm] = [h("p.message", { ariaLive: "polite" }), h("button.primary", {}, action)];
-  const cancel = button("choice", () => dialog.close(), say("cancel"));
+  const cancel = button("choice", () => shut(dialog), say("cancel"));
   async function onsubmit(event) {
     event.preventDefault();
     confirm.disabled = true;
     fill(message).classList.remove("failed");
     try {
       await submit((progress) => fill(message, progress));
-      dialog.close();
+      shut(dialog);
     } catch (error) {
       fill(message, error.message).classList.add("failed");
     }
