@@ -47,6 +47,23 @@ def _as_table(facts: Mapping[Any, Any]) -> Table | None:
     return None
 
 
+def _as_rows(records: Any) -> Table | None:
+    """A list of records with the same few plain values, such as the first turns, a line each."""
+    if isinstance(records, Mapping) or not all(
+        isinstance(record, Mapping) and list(record) == list(records[0]) for record in records
+    ):
+        return None
+    is_flat = not any(_is_nested(value) for record in records for value in record.values())
+    if not (is_flat and 1 < len(records[0]) <= 4):
+        return None
+    table = Table(box=None, header_style="dim", pad_edge=False)
+    for key in records[0]:
+        table.add_column(plain(key), overflow="fold")
+    for record in records:
+        table.add_row(*(plain(readable(value)) for value in record.values()))
+    return table
+
+
 def facts_view(facts: Mapping[Any, Any]) -> RenderableType:
     """Any nested JSON-ready mapping: its plain values first, then a section for each other."""
     if table := _as_table(facts):
@@ -58,7 +75,10 @@ def facts_view(facts: Mapping[Any, Any]) -> RenderableType:
     for key, value in facts.items():
         if _is_nested(value):
             inner = value if isinstance(value, Mapping) else dict(enumerate(value, 1))
-            sections += [plain(key, "bold"), Padding.indent(facts_view(inner), 2)]
+            sections += [
+                plain(key, "bold"),
+                Padding.indent(_as_rows(value) or facts_view(inner), 2),
+            ]
         else:
             grid.add_row(plain(key), plain(readable(value)))
     return Group(*([grid] if grid.rows else []), *sections)

@@ -41,6 +41,16 @@ def test_a_corpus_is_downloaded_once(served, write, corpus_record, monkeypatch, 
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_corpus_of_text_is_downloaded(served, write, monkeypatch):
+    content = b"USER\tA table for two.\tINFORM\t3\nSYSTEM\tWhen?\tREQUEST\t\nUSER\tOVERALL\t\t3\n"
+    (pinned,) = download.SERVICE
+    write(pinned.location, content)
+    file = download.Published(pinned.folder, pinned.location, hashlib.sha256(content).hexdigest())
+    monkeypatch.setitem(catalogue._PUBLISHED, "service", [file])
+    (chat,) = load_corpus("service")
+    assert (chat.split, [u.speaker for u in chat.utterances]) == ("train", ["Customer", "Agent"])
+
+
 def test_a_damaged_copy_is_fetched_again(served, write):
     write("a.txt", "hello\n")
     file = download.Published("x", "a.txt", HELLO_BLOB)
@@ -59,5 +69,6 @@ def test_a_failed_download_leaves_nothing(served, write, refusal, name):
 
 def test_checksums_are_those_of_the_real_files(real_data):
     files = [*download.ECF, *download.MECAD[:2], *download.SEMEVAL, *download.ECF_TEXT]
+    files += download.GOEMOTIONS
     for file in (*files, download.MELD_MAP):
         assert file.matches(real_data / file.folder / file.name), file.name
