@@ -50,7 +50,7 @@ def test_one_turn_empty_turns_and_2000_turns_are_all_answered(pipeline):
     (long,) = pipeline(TURNS * 1000)
     assert [u.turn for u in long.utterances] == list(range(1, 2001))
     assert all(u.emotion and u.modality_weights for u in long.utterances)
-    with pytest.raises(m3hg.M3hgError, match="no turns"):
+    with pytest.raises(m3hg.M3hgError, match="No turn"):
         pipeline(m3hg.Conversation(1, []))
 
 

@@ -110,6 +110,6 @@ def test_workers_that_finish_in_any_order_give_the_same_answers(model, chats, mo
 def test_a_dask_cluster_gives_the_same_answers(model, chats):
     distributed = pytest.importorskip("distributed")
     options = {"processes": False, "n_workers": 1, "threads_per_worker": 2}
-    with distributed.LocalCluster(**options, dashboard_address=None) as cluster:
+    with distributed.LocalCluster(**options, dashboard_address="127.0.0.1:0") as cluster:
         shared = m3hg.Pipeline(model, scheduler=cluster.scheduler_address)(chats)
     assert shared == m3hg.Pipeline(model)(chats)
