@@ -7,7 +7,6 @@ from pathlib import Path
 import m3hg
 from benchmarks import graph, media, text
 from benchmarks.measure import agreement, show, timed
-from m3hg.extract.sources import DENSENET, WAV2VEC2, EncoderSource
 from m3hg.utils.hardware import choose_device, compute_dtype
 
 CASES = ("model", "text", "scaling", "predict", "graph", "media", "fit", "raw-to-fitted")
@@ -43,9 +42,8 @@ with tempfile.TemporaryDirectory() as folder:
                 for width in (m3hg.FitConfig.width, 512):
                     graph.training_step(m3hg.read(options.input)[:size], width, device)
         case "media":
-            encoders = [EncoderSource.find(name).folder() for name in (WAV2VEC2, DENSENET)]
             for size in options.sizes:
-                ours, plain = map(timed, media.cases(device, size, options.input, *encoders))
+                ours, plain = map(timed, media.cases(device, size, options.input))
                 show(f"media, {size} clips", ours, plain, agreement(ours.result, plain.result))
         case "fit":
             graph.whole_fit(work, options.input)

@@ -1,8 +1,9 @@
 """Audio and video features of MELD-like clips: ours against a plain loop.
 
-Both sides use ffmpeg for sound and decord for the same four frames, scaled while decoding, and
-the same encoders and layer. The loop takes one clip at a time in float32, with every core, and
-reads the layer from `output_hidden_states`, so it also runs the layers above.
+Both sides use ffmpeg for sound and decord for the same four frames, scaled while decoding, and the
+default encoders, layer and pooling. The loop takes one clip at a time in float32, with every core,
+and reads the layer from `output_hidden_states`, so it also runs the layers above. It is spared
+Whisper's padding to 30 s, which the stock model insists on.
 """
 
 from collections.abc import Callable
@@ -18,23 +19,24 @@ from imageio_ffmpeg import get_ffmpeg_exe
 
 from m3hg.conversation import Clip, Utterance
 from m3hg.extract.audio import AudioEncoder
-from m3hg.extract.loading import quiet_transformers
+from m3hg.extract.loading import load_model, quiet_transformers
 from m3hg.extract.media.features import encode_clips
 from m3hg.extract.media.jobs import FRAMES, SAMPLE_RATE
+from m3hg.extract.sources import DENSENET, WHISPER, EncoderSource, media_encoder
 from m3hg.extract.video import VideoEncoder
 from m3hg.utils.files import replacing
 
 Case = Callable[[], np.ndarray]
 
 
-def cases(
-    device: torch.device, clips: int, folder: Path, audio: Path, video: Path
-) -> tuple[Case, Case]:
+def cases(device: torch.device, clips: int, folder: Path) -> tuple[Case, Case]:
     """Ours and the baseline, with models loaded. Each returns [clips, audio + video width].
 
-    `audio` is a Wav2Vec2 folder and `video` a timm one. Clips already in `folder` are reused.
+    Clips already in `folder` are reused.
     """
     paths = [write_clip(folder.absolute(), number) for number in range(clips)]
+    audio = EncoderSource.of(media_encoder("a", WHISPER, held=None))
+    video = EncoderSource.of(media_encoder("v", DENSENET, held=None))
     return _ours(paths, device, audio, video), _plain_loop(paths, device, audio, video)
 
 
@@ -60,8 +62,13 @@ def write_clip(folder: Path, number: int) -> Path:
     return path
 
 
-def _ours(paths: list[Path], device: torch.device, audio: Path, video: Path) -> Case:
-    encoders = {"a": AudioEncoder(audio, device), "v": VideoEncoder(video, device)}
+def _ours(
+    paths: list[Path], device: torch.device, audio: EncoderSource, video: EncoderSource
+) -> Case:
+    encoders = {
+        "a": AudioEncoder(audio.folder(), device, **audio.options),
+        "v": VideoEncoder(video.folder(), device, **video.options),
+    }
     turns = [Utterance(n, "", "", clip=Clip(str(path))) for n, path in enumerate(paths, 1)]
     return lambda: np.hstack(
         [
@@ -71,36 +78,38 @@ def _ours(paths: list[Path], device: torch.device, audio: Path, video: Path) -> 
     )
 
 
-def _plain_loop(paths: list[Path], device: torch.device, audio: Path, video: Path) -> Case:
+def _plain_loop(
+    paths: list[Path], device: torch.device, audio: EncoderSource, video: EncoderSource
+) -> Case:
     with quiet_transformers():
-        prepare = transformers.AutoFeatureExtractor.from_pretrained(audio)
-        speech = transformers.AutoModel.from_pretrained(audio, dtype=torch.float32).to(device)
-    vision = timm.create_model(f"local-dir:{video}", pretrained=True, num_classes=0)
+        prepare = transformers.AutoFeatureExtractor.from_pretrained(audio.folder())
+        speech = load_model(transformers.AutoModel, audio.folder()).encoder.to(device)
+    vision = timm.create_model(f"local-dir:{video.folder()}", pretrained=True, num_classes=0)
     vision.to(device).eval()
     config = timm.data.resolve_model_data_config(vision)
-    side = config["input_size"][1]
-    height = int(side / config["crop_pct"])
-    width = round(height * 16 / 9)
-    top, left = (height - side) // 2, (width - side) // 2
+    _, height, width = config["input_size"]
     mean, std = (torch.tensor(config[key], device=device)[:, None, None] for key in ("mean", "std"))
 
-    def hear(path: Path) -> torch.Tensor:
-        command = ffmpeg.input(str(path)).output("pipe:", format="f32le", ac=1, ar=SAMPLE_RATE)
+    def hear(path: Path) -> np.ndarray:
+        mix = f"aresample={SAMPLE_RATE}:rematrix_maxval=1"
+        command = ffmpeg.input(str(path)).output("pipe:", format="f32le", ac=1, af=mix)
         sound = np.frombuffer(command.run(cmd=get_ffmpeg_exe(), quiet=True)[0], np.float32)
-        values = prepare(sound, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_values
-        states = speech(values.to(device), output_hidden_states=True).hidden_states
-        return states[speech.config.num_hidden_layers // 2][0].mean(0)
+        spectrum = prepare(sound, sampling_rate=SAMPLE_RATE, padding="longest", return_tensors="pt")
+        steps = spectrum.input_features.shape[-1] // 2
+        speech.config.max_source_positions = speech.embed_positions.num_embeddings = steps
+        even = spectrum.input_features[..., : 2 * steps].to(device)
+        states = speech(even, output_hidden_states=True).hidden_states
+        return states[len(speech.layers) // 2][0].mean(0).cpu().numpy()
 
-    def see(path: Path) -> torch.Tensor:
+    def see(path: Path) -> np.ndarray:
         reader = decord.VideoReader(str(path), width=width, height=height)
         rate = reader.get_avg_fps()
         times = ((np.arange(FRAMES) + 0.5) / FRAMES * len(reader) / rate).round(2)
-        frames = reader.get_batch((times * rate).astype(int)).asnumpy()
-        centre = torch.from_numpy(frames[:, top : top + side, left : left + side]).to(device)
-        return vision((centre.permute(0, 3, 1, 2) / 255 - mean) / std).mean(0)
+        frames = torch.from_numpy(reader.get_batch((times * rate).astype(int)).asnumpy()).to(device)
+        return vision((frames.permute(0, 3, 1, 2) / 255 - mean) / std).mean(0).cpu().numpy()
 
     @torch.inference_mode()
     def run() -> np.ndarray:
-        return np.stack([torch.cat([hear(path), see(path)]).cpu().numpy() for path in paths])
+        return np.stack([np.hstack([hear(path), see(path)]) for path in paths])
 
     return run

@@ -22,7 +22,7 @@ from sklearn.preprocessing import StandardScaler
 
 import m3hg
 from m3hg.conversation import EMOTIONS
-from m3hg.extract.audio import POOLINGS, AudioEncoder, pool
+from m3hg.extract.audio import AudioEncoder
 from m3hg.extract.sources import WAV2VEC2, WHISPER, EncoderSource
 from m3hg.store import Store
 
@@ -30,7 +30,8 @@ LAYERS = {WHISPER: (3, 4, 5, 6, 8), "openai/whisper-base": (3, 4), WAV2VEC2: (3,
 CODES = {1: "neutral", 3: "joy", 4: "sadness", 5: "anger", 6: "fear", 7: "disgust", 8: "surprise"}
 SENTENCES = {1: "Kids are talking by the door.", 2: "Dogs are sitting by the door."}
 FOLDS = range(4)
-STATISTICS = [count for count, _ in POOLINGS.values()]
+POOLINGS = {"mean": 1, "mean+std": 2, "speech mean": 1, "speech mean+std": 2}  # with their widths
+PAUSE_DECIBELS = 30  # below a clip's loudest moment; the "speech" poolings leave such steps out
 
 
 def write_transcript(ravdess: Path, path: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -49,11 +50,11 @@ def write_transcript(ravdess: Path, path: Path) -> tuple[np.ndarray, np.ndarray]
 
 
 class EveryReading:
-    """What AudioEncoder would give at each layer and pooling, side by side, from one pass."""
+    """Each of `layers` under each pooling, side by side, from one pass."""
 
     def __init__(self, name: str, layers: tuple[int, ...], device: torch.device) -> None:
         self.encoder = AudioEncoder(EncoderSource.find(name).folder(), device, max(layers))
-        self.width = len(layers) * sum(STATISTICS) * self.encoder.width
+        self.width = len(layers) * sum(POOLINGS.values()) * self.encoder.width
         self.states: list[np.ndarray] = []
         blocks = [m for m in self.encoder.network.modules() if "EncoderLayer" in type(m).__name__]
         for layer in layers:
@@ -68,8 +69,15 @@ class EveryReading:
         for clip in clips:
             self.states.clear()
             self.encoder.encode([clip])
-            rows.append(np.hstack([pool(s, clip, how) for s in self.states for how in POOLINGS]))
+            rows.append(np.hstack([pooled(states, clip) for states in self.states]))
         return np.array(rows)
+
+
+def pooled(states: np.ndarray, sound: np.ndarray) -> np.ndarray:
+    """The `states` [time, width] of `sound` under each of POOLINGS."""
+    power = np.array([np.square(part).sum() for part in np.array_split(sound, len(states))])
+    speech = states[power >= power.max() * 10 ** (-PAUSE_DECIBELS / 10)]
+    return np.ravel([(steps.mean(0), steps.mean(0), steps.std(0)) for steps in (states, speech)])
 
 
 def extracted(transcript: Path, name: str, encoder: str | None) -> np.ndarray:
@@ -86,7 +94,7 @@ def candidates(transcript: Path) -> Iterator[tuple[str, np.ndarray]]:
         m3hg.register_encoder(name, partial(EveryReading, encoder, layers))
         parts = np.hsplit(extracted(transcript, name, name), len(layers))
         for layer, part in zip(layers, parts, strict=True):
-            ends = np.cumsum(STATISTICS) * part.shape[1] // sum(STATISTICS)
+            ends = np.cumsum([*POOLINGS.values()]) * part.shape[1] // sum(POOLINGS.values())
             for pooling, features in zip(POOLINGS, np.hsplit(part, ends[:-1]), strict=True):
                 yield f"{encoder}, layer {layer}, {pooling}", features
 

@@ -1,7 +1,7 @@
-"""E^a (appendix C.1): one hidden layer of a speech encoder, pooled over time.
+"""E^a (appendix C.1): a speech encoder's middle layer, averaged over time.
 
-The top layers of a speech recogniser hold letters more than tone of voice. Those above the chosen
-layer are never loaded.
+The top layers of a speech recogniser hold letters; pitch, pace and effort are plainest about
+half-way up. The layers above are never loaded. benchmarks/voices.py compares other choices.
 """
 
 from collections.abc import Sequence
@@ -22,14 +22,6 @@ from m3hg.utils.batching import in_chunks
 from m3hg.utils.hardware import compute_dtype, halving
 
 MIN_SAMPLES = 800  # 50 ms: shorter input is too little for the convolutions
-PAUSE_DECIBELS = 30  # below a clip's loudest moment
-# Each pooling's number of statistics, and whether it leaves out pauses.
-POOLINGS = {
-    "mean": (1, False),
-    "mean+std": (2, False),
-    "speech mean": (1, True),
-    "speech mean+std": (2, True),
-}
 
 
 class Wav2Vec2(nn.Module):
@@ -90,26 +82,18 @@ FAMILIES: dict[str, type[Wav2Vec2 | Whisper]] = {
 
 
 class AudioEncoder:
-    """Turns 16 kHz mono clips into vectors. A clip's vector does not depend on its batch.
+    """Turns 16 kHz mono clips into vectors. A clip's vector does not depend on its batch."""
 
-    The defaults, the middle layer and its mean, are those of a store that records no options.
-    """
-
-    def __init__(
-        self, folder: Path, device: torch.device, layer: int | None = None, pooling: str = "mean"
-    ) -> None:
+    def __init__(self, folder: Path, device: torch.device, layer: int | None = None) -> None:
         remedy = "Name a Wav2Vec2, HuBERT, WavLM or Whisper model with safetensors weights."
         with loading(folder, "an audio encoder", remedy):
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             if config.model_type not in FAMILIES:
                 raise ValueError(f"it is a {config.model_type} model")
             layer = layer or max(1, config.num_hidden_layers // 2)
-            if layer not in range(1, config.num_hidden_layers + 1) or pooling not in [*POOLINGS]:
-                raise ValueError(f"it has no layer {layer} with {pooling} pooling")
             self.network = FAMILIES[config.model_type](folder, config, layer)
         self.network.to(device, compute_dtype(device)).eval()
-        self.width: int = config.hidden_size * POOLINGS[pooling][0]
-        self.pooling = pooling
+        self.width: int = config.hidden_size
         # On a CPU, padding costs more than batching saves. A batch norm would read the padding.
         alone = device.type == "cpu" or getattr(config, "conv_pos_batch_norm", False)
         self.batch_size = 1 if alone else 32
@@ -132,19 +116,7 @@ class AudioEncoder:
         lengths = torch.tensor([len(clip) for clip in embedded], device=steps.device)[:, None]
         mask = torch.arange(steps.shape[1], device=steps.device) < lengths
         states = self.network(steps, mask if len(clips) > 1 else None).float()
-        return [
-            pool(padded[: len(steps)], clip, self.pooling)
-            for padded, steps, clip in zip(states.cpu().numpy(), embedded, clips, strict=True)
-        ]
-
-
-def pool(states: np.ndarray, sound: np.ndarray, pooling: str) -> np.ndarray:
-    """One vector from the `states` [time, width] of `sound`."""
-    statistics, without_pauses = POOLINGS[pooling]
-    if without_pauses:
-        power = np.array([np.square(part).sum() for part in np.array_split(sound, len(states))])
-        states = states[power >= power.max() * 10 ** (-PAUSE_DECIBELS / 10)]
-    return np.concatenate([states.mean(0), states.std(0)][:statistics])
+        return list((states.where(mask[..., None], 0).sum(1) / lengths).cpu().numpy())
 
 
 def _load(folder: Path, config: Any) -> Any:

@@ -35,8 +35,8 @@ PINNED = {
     BERT: "86b5e0934494bd15c9632b12f734a8a67f723594",
     SQUAD_READER: "adc3b06f79f797d1c575d5479d6f5efe54a9e3b4",
 }
+# What new stores record. An encoder with no options behaves as it did for format 1.
 MEDIA_OPTIONS: dict[str, dict[str, Any]] = {"a": {}, "v": {"whole_frame": True}}
-_OPTIONS = {"layer", "pooling", "whole_frame"}
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 
 
@@ -55,7 +55,7 @@ class EncoderSource:
     kind: Kind
     name: str
     revision: str = ""  # a commit of the Hub, or a folder's fingerprint
-    options: dict[str, Any] = field(default_factory=dict)  # such as the hidden layer to read
+    options: dict[str, Any] = field(default_factory=dict)  # for the encoder's constructor
 
     @classmethod
     def find(cls, name: str | Path, monitor: Monitor = SILENT) -> "EncoderSource":
@@ -71,9 +71,8 @@ class EncoderSource:
     def of(cls, record: Mapping[str, Any]) -> "EncoderSource":
         """The reverse of `record`."""
         name, revision, options = (record.get(part) for part in ("name", "revision", "options"))
-        if not (isinstance(name, str) and isinstance(revision, str)) or not (
-            options is None or (isinstance(options, dict) and options.keys() <= _OPTIONS)
-        ):
+        known = options in (None, *MEDIA_OPTIONS.values())
+        if not (isinstance(name, str) and isinstance(revision, str) and known):
             raise M3hgError(f"The encoder {record} is unknown to this m3hg. Upgrade m3hg.")
         kind, _, rest = revision.partition("-")
         if kind in set(Kind):
@@ -110,11 +109,9 @@ def media_encoder(
 
 
 def default_encoders(corpora: set[str], languages: set[str]) -> dict[str, str]:
-    if corpora == {"sample"}:
+    if corpora == {"sample"}:  # the smallest downloads
         return {"t": MINI_LM, "a": WAV2VEC2, "v": DENSENET}
-    if languages == {"en"}:
-        return {"t": ROBERTA, "a": WAV2VEC2, "v": DENSENET}
-    return {"t": XLM_ROBERTA, "a": WHISPER, "v": DENSENET}
+    return {"t": ROBERTA if languages == {"en"} else XLM_ROBERTA, "a": WHISPER, "v": DENSENET}
 
 
 def snapshot(

@@ -25,9 +25,12 @@ class VideoEncoder:
 
     def __init__(self, folder: Path, device: torch.device, whole_frame: bool = False) -> None:
         try:
-            if not (folder / "model.safetensors").is_file():  # timm would try a pickle next
+            if not (weights := folder / "model.safetensors").is_file():
                 raise ValueError("it has no model.safetensors")
-            model: Any = timm.create_model(f"local-dir:{folder}", pretrained=True, num_classes=0)
+            # With `pretrained=True`, some versions of timm prefer a pickle that lies beside it.
+            model: Any = timm.create_model(f"local-dir:{folder}")
+            timm.models.load_checkpoint(model, str(weights))
+            model.reset_classifier(0)
         except (OSError, ValueError, KeyError, RuntimeError, SafetensorError) as error:
             raise M3hgError(
                 f"{folder}: not a video encoder ({str(error).splitlines()[0]}). "

@@ -43,33 +43,24 @@ def saved(request, tmp_path_factory):
     return folder, (model.encoder if kind == "whisper" else model).eval(), prepare
 
 
-def test_it_is_the_mean_of_the_stock_middle_layer(saved):
+@pytest.mark.parametrize("layer", [None, 3])
+def test_it_is_the_mean_of_the_stock_middle_layer_or_another(saved, layer):
     folder, model, prepare = saved
     second = CLIPS[2]  # which fills the tiny Whisper's window
     inputs = prepare(second, sampling_rate=16000, return_tensors="pt")
-    expected = model(**inputs, output_hidden_states=True).hidden_states[2].mean(1).detach()
-    np.testing.assert_allclose(AudioEncoder(folder, CPU).encode([second]), expected, atol=1e-5)
-
-
-def test_another_layer_and_its_spread_can_be_read(saved):
-    folder, model, prepare = saved
-    inputs = prepare(CLIPS[2], sampling_rate=16000, return_tensors="pt")
-    states = model(**inputs, output_hidden_states=True).hidden_states[3].detach()
-    expected = torch.cat([states.mean(1), states.std(1, correction=0)], 1)
-    encoder = AudioEncoder(folder, CPU, layer=3, pooling="mean+std")
-    np.testing.assert_allclose(encoder.encode([CLIPS[2]]), expected, atol=1e-5)
-    with pytest.raises(M3hgError, match="no layer 5"):
-        AudioEncoder(folder, CPU, layer=5)
+    expected = model(**inputs, output_hidden_states=True).hidden_states[layer or 2].mean(1)
+    found = AudioEncoder(folder, CPU, layer).encode([second])
+    np.testing.assert_allclose(found, expected.detach(), atol=1e-5)
 
 
 def test_any_length_is_the_same_alone_and_in_a_batch(saved):
-    encoder = AudioEncoder(saved[0], CPU, pooling="mean+std")
+    encoder = AudioEncoder(saved[0], CPU)
     alone = np.concatenate([encoder.encode([clip]) for clip in CLIPS])
     encoder.batch_size = 3
     together = encoder.encode(CLIPS)
     assert (together.shape, together.dtype) == ((4, encoder.width), np.float32)
     np.testing.assert_allclose(together, alone, atol=1e-5, equal_nan=False)
-    assert encoder.encode([]).shape == (0, 32)
+    assert encoder.encode([]).shape == (0, 16)
 
 
 def test_other_models_are_refused(tmp_path):

@@ -13,6 +13,7 @@ from m3hg.conversation import Clip
 from m3hg.errors import M3hgError
 from m3hg.extract import run as extraction
 from m3hg.extract.run import Request, extract
+from m3hg.extract.sources import DENSENET, EncoderSource, media_encoder
 from m3hg.store import Store
 from m3hg.store.writer import writing
 from m3hg.training.mix import MixTuner
@@ -87,6 +88,14 @@ def test_only_what_changed_is_encoded_again(encoders, talks, tmp_path):
     with Store(path) as store:
         assert store.conversations == talks
     assert matrices(path) == matrices(extract(talks, tmp_path / "fresh.h5", other))
+
+
+def test_a_store_keeps_the_options_that_its_encoder_began_with():
+    new = media_encoder("v", DENSENET, held=None)
+    old = {"name": DENSENET, "revision": new["revision"]}  # as format 1 has it
+    assert new == old | {"options": {"whole_frame": True}}
+    assert media_encoder("v", DENSENET, held=old) == EncoderSource.of(old).record() == old
+    assert media_encoder("v", DENSENET, held={"name": "other", "revision": "registered"}) == new
 
 
 def test_media_out_of_reach_is_not_lost(encoders, talks, tmp_path):
