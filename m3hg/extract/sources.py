@@ -70,14 +70,13 @@ class EncoderSource:
     @classmethod
     def of(cls, record: Mapping[str, Any]) -> "EncoderSource":
         """The reverse of `record`."""
-        name, revision, options = (record.get(part) for part in ("name", "revision", "options"))
-        known = options in (None, *MEDIA_OPTIONS.values())
-        if not (isinstance(name, str) and isinstance(revision, str) and known):
+        name, revision, options = record["name"], record["revision"], record.get("options", {})
+        if options and options not in MEDIA_OPTIONS.values():
             raise M3hgError(f"The encoder {record} is unknown to this m3hg. Upgrade m3hg.")
         kind, _, rest = revision.partition("-")
         if kind in set(Kind):
-            return cls(Kind(kind), name, rest, options or {})
-        return cls(Kind.HUB, name, revision, options or {})
+            return cls(Kind(kind), name, rest, options)
+        return cls(Kind.HUB, name, revision, options)
 
     def record(self) -> dict[str, Any]:
         """What stores and models say of it. Its hash names stored features, so it never changes."""

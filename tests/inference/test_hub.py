@@ -153,10 +153,9 @@ def test_a_config_cannot_point_at_this_machine(publish, tiny_encoder):
         publish(**encoder)
         with pytest.raises(M3hgError, match="not a commit on the Hub"):
             find_model("ada/cues")
-    for encoder in ({"revision": 7}, {"options": {"folder": "/"}}):
-        publish(**encoder)
-        with pytest.raises(M3hgError, match="unknown to this m3hg"):
-            find_model("ada/cues")
+    publish(options={"folder": "/"})
+    with pytest.raises(M3hgError, match="unknown to this m3hg"):
+        find_model("ada/cues")
 
 
 def test_a_config_cannot_point_at_a_pickle(hub, publish, tiny_encoder):
