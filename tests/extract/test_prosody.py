@@ -1,3 +1,4 @@
+import json
 import wave
 from dataclasses import replace
 
@@ -61,13 +62,15 @@ def test_published_measures_join_by_the_map(real_data):
     assert first.id == 1 and difference == pytest.approx(one - two, abs=1e-4)
 
 
-def test_a_model_of_published_measures_hears_real_sound(real_data, tmp_path, monkeypatch):
-    ecf = datasets.load_corpus("ecf", data=real_data / "ecf")
-    some = [*ecf[:10], *[c for c in ecf if c.split == "valid"][:5]]
-    monkeypatch.setattr(datasets, "load_corpus", lambda *_, **__: some)
+def test_a_model_of_published_measures_hears_real_sound(real_data, tmp_path):
+    (some := tmp_path / "some").mkdir()
+    for file in (real_data / "ecf").glob("*.json"):
+        records = json.loads(file.read_bytes())
+        few = dict(list(records.items())[:6]) if isinstance(records, dict) else records[:6]
+        (some / file.name).write_text(json.dumps(few))
     options = {"modalities": "a", "audio_features": real_data / "meld-prosody"}
-    path = m3hg.extract_features("ecf", tmp_path / "s.h5", **options)
-    m3hg.extract_features("ecf", path, modalities="a")  # the store keeps them unasked
+    path = m3hg.extract_features(some, tmp_path / "s.h5", **options)
+    m3hg.extract_features(some, path, modalities="a")  # the store keeps them unasked
     with Store(path) as store:
         assert store.counts()["a"] > 100
     pipeline = m3hg.Pipeline(m3hg.fit(path, tmp_path / "m", width=8, epochs=1))
