@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -50,16 +51,14 @@ class Whisper:
         from faster_whisper import BatchedInferencePipeline
 
         samples = samples / max(np.abs(samples).max(), 1e-3)  # it skips more of a quiet recording
-        if self.language is None:
-            known = self.model.supported_languages
-            self.language = self.model.detect_language(samples)[0] if len(known) > 1 else known[0]
+        self.language = self.language or self._detect_language(samples)
         prompt = PROMPTS.get(self.language)
         # Unlike `WhisperModel.transcribe`, this never returns to the silence after the last word,
         # which doubles the work and is where Whisper invents most.
         segments, _ = BatchedInferencePipeline(self.model).transcribe(
             samples,
             self.language,
-            clip_timestamps=[{"start": 0, "end": len(samples) / SAMPLE_RATE}],
+            clip_timestamps=[{"start": 0, "end": (len(samples) + 0.5) / SAMPLE_RATE}],
             initial_prompt=prompt,
             beam_size=1,
             without_timestamps=False,  # with them, it punctuates better and skips less
@@ -72,6 +71,14 @@ class Whisper:
             if segment.text.strip() != prompt  # which it may recite when it hears nothing
             for word in segment.words
         ]
+
+    def _detect_language(self, samples: np.ndarray) -> str:
+        model = self.model
+        if not model.model.is_multilingual:
+            return "en"
+        # Transcribing would encode the same spectrum again, which takes a third of its time.
+        model.encode = _remembering_last(model.encode)
+        return model.detect_language(features=model.feature_extractor(samples)[..., :-1])[0]
 
     @cached_property
     def model(self) -> Any:
@@ -89,6 +96,18 @@ class Whisper:
             except RuntimeError as error:  # CTranslate2 may need another CUDA than torch brings
                 self.monitor.notice(f"Whisper runs on the CPU, as the GPU failed: {error}")
         return WhisperModel(folder, "cpu", compute_type="int8", cpu_threads=cpu_count())
+
+
+def _remembering_last(encode: Callable[[np.ndarray], Any]) -> Callable[[np.ndarray], Any]:
+    last: dict[bytes, Any] = {}
+
+    def remembering(spectrum: np.ndarray) -> Any:
+        if (key := spectrum.tobytes()) not in last:
+            last.clear()
+            last[key] = encode(spectrum)
+        return last[key]
+
+    return remembering
 
 
 def converted(source: EncoderSource, monitor: Monitor = SILENT) -> Path:
