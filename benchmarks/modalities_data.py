@@ -10,7 +10,7 @@ import random
 from pathlib import Path
 
 from m3hg.conversation import EMOTIONS, MODALITIES, NEUTRAL
-from m3hg.datasets.corpora.sample_media import Cue, write_clips
+from m3hg.datasets.corpora.sample_media import Acting, write_clips
 
 COLUMNS = ("conversation", "speaker", "text", "emotion", "causes", "clip", "split")
 SPLIT_CYCLE = ("train", "valid", "test", "train", "train")
@@ -46,7 +46,7 @@ def write_corpus(folder: Path, conversations: int, seed: int = 0) -> None:
             if turn > 1 and chance.random() < 0.3:
                 text, causes = REPLY + text, f"{turn - 1};{turn}"
             clip = f"{number + 1}-{turn}.mp4"
-            cues.append(Cue(clip, shown["a"], shown["v"]))
+            cues.append(Acting(clip, shown["a"], shown["v"]))
             labels = (emotion, causes if emotional else "")
             rows.append((number + 1, speakers[turn % 2], text, *labels, clip, split))
     write_clips(folder, cues, seed)

@@ -22,7 +22,7 @@ from m3hg.datasets.media.files import is_media
 from m3hg.extract.speech import voice, words
 from m3hg.extract.speech.arousal import add_arousal
 from m3hg.extract.speech.naming import name_speakers
-from m3hg.extract.speech.rows import Row
+from m3hg.extract.speech.rows import Passage
 from m3hg.extract.speech.transcribe import transcribe
 from m3hg.extract.speech.whisper import Whisper, converted
 
@@ -30,7 +30,7 @@ TUNING_RECORDINGS = ("sample", "dev00", "trn03", "trn04", "trn05")
 LAST_TUNING_ACTOR = 8
 
 
-def transcripts(recording: Path, count: int, work: Path) -> list[list[Row]]:
+def transcripts(recording: Path, count: int, work: Path) -> list[list[Passage]]:
     """The rows with the count given and with it estimated. Whisper hears the recording once."""
     hear, heard, results = words.hear, {}, []
 
@@ -43,7 +43,9 @@ def transcripts(recording: Path, count: int, work: Path) -> list[list[Row]]:
         for speakers in (count, None):
             out = transcribe(recording, work / "out.csv", speakers=speakers, overwrite=True)
             turns = m3hg.read(out)[0].utterances
-            results.append([Row(turn.speaker, turn.text, turn.start, turn.end) for turn in turns])
+            results.append(
+                [Passage(turn.speaker, turn.text, turn.start, turn.end) for turn in turns]
+            )
     return results
 
 
@@ -72,21 +74,21 @@ def recordings(folder: Path, work: Path) -> None:
         print("tuned on" if tuning else "held out", *(f"{abs(m):.1%}" for m in metrics))
 
 
-def _annotation(rows: list[Row]) -> Annotation:
+def _annotation(rows: list[Passage]) -> Annotation:
     annotation = Annotation()
     for index, row in enumerate(rows):
         annotation[Segment(row.start, row.end), index] = row.speaker
     return annotation.support()
 
 
-def _compare_words(truth: list[Row], rows: list[Row]) -> None:
+def _compare_words(truth: list[Passage], rows: list[Passage]) -> None:
     """A row's start is compared with that of the line which holds its first word."""
     said, heard = (
         [(word, row) for row in side for word in re.findall(r"[\w']+", row.text.lower())]
         for side in (truth, rows)
     )
     result = jiwer.process_words(*(" ".join(word for word, _ in side) for side in (said, heard)))
-    lines: dict[Row, Row] = {}
+    lines: dict[Passage, Passage] = {}
     for chunk in result.alignments[0]:
         ours, theirs = heard[chunk.hyp_start_idx : chunk.hyp_end_idx], said[chunk.ref_start_idx :]
         if chunk.type != "insert":
@@ -125,13 +127,13 @@ def _halves(folder: Path) -> dict[str, dict[int, list[Path]]]:
     }
 
 
-def _subtitled(truth: list[Row], path: Path, count: int | None) -> list[Row]:
+def _subtitled(truth: list[Passage], path: Path, count: int | None) -> list[Passage]:
     turns = [Utterance(1, "", row.text, clip=Clip(str(path), *row.interval)) for row in truth]
     name_speakers([Conversation(1, turns)], count)
     return [row._replace(speaker=turn.speaker) for row, turn in zip(truth, turns, strict=True)]
 
 
-def _right(truth: list[Row], rows: list[Row]) -> list[bool]:
+def _right(truth: list[Passage], rows: list[Passage]) -> list[bool]:
     """Whether each turn's main speaker is its actor, with names matched one to one."""
     guesses = []
     for turn in truth:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from m3hg.extract.media.jobs import SAMPLE_RATE
-from m3hg.extract.speech.rows import Row
+from m3hg.extract.speech.rows import Passage
 from m3hg.utils.probe import open_at, run
 
 
@@ -27,19 +27,19 @@ def write_wave(path: Path, parts: Iterable[np.ndarray]) -> Path:
     return path
 
 
-def read_rttm(path: Path) -> dict[str, list[Row]]:
+def read_rttm(path: Path) -> dict[str, list[Passage]]:
     """Who speaks when, in each recording."""
-    recordings: dict[str, list[Row]] = {}
+    recordings: dict[str, list[Passage]] = {}
     for line in path.read_text("utf-8").splitlines():
         _, name, _, start, seconds, _, _, speaker, *_ = line.split()
-        row = Row(speaker, "", float(start), float(start) + float(seconds))
+        row = Passage(speaker, "", float(start), float(start) + float(seconds))
         recordings.setdefault(name, []).append(row)
     return recordings
 
 
-def read_stm(path: Path) -> list[Row]:
+def read_stm(path: Path) -> list[Passage]:
     lines = (line.split(maxsplit=5) for line in path.read_text("utf-8").splitlines())
-    return [Row(who, text, float(start), float(end)) for _, _, who, start, end, text in lines]
+    return [Passage(who, text, float(start), float(end)) for _, _, who, start, end, text in lines]
 
 
 def takes_by_actor(folder: Path) -> dict[int, list[Path]]:
@@ -50,7 +50,7 @@ def takes_by_actor(folder: Path) -> dict[int, list[Path]]:
     return actors
 
 
-def acted_conversation(actors: dict[int, list[Path]], seed: int, path: Path) -> list[Row]:
+def acted_conversation(actors: dict[int, list[Path]], seed: int, path: Path) -> list[Passage]:
     """Write two to four actors' takes, three to six each, in any emotions and any order."""
     chance = random.Random(seed)
     cast = chance.sample(sorted(actors), 2 + seed % 3)
@@ -59,7 +59,7 @@ def acted_conversation(actors: dict[int, list[Path]], seed: int, path: Path) -> 
     parts = [samples_of(take) for _, take in takes]
     write_wave(path, parts)
     times = np.cumsum([0, *map(len, parts)]) / SAMPLE_RATE
-    return [Row(str(actor), "Words.", *times[i : i + 2]) for i, (actor, _) in enumerate(takes)]
+    return [Passage(str(actor), "Words.", *times[i : i + 2]) for i, (actor, _) in enumerate(takes)]
 
 
 def repeated(recording: Path, minutes: float, pause: float, path: Path) -> Path:

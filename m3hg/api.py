@@ -78,10 +78,11 @@ def extract_features(
         stored += [replace(restyled(c, restyle), corpus=f"{first}-{restyle}") for c in held_out]
     encoders = {"t": text_encoder, "a": audio_encoder, "v": video_encoder}
     imports = {"a": audio_features, "v": video_features}
-    with Store(teacher) if teacher else nullcontext() as taught:
-        if taught and taught.path.resolve() == path.resolve():
+    with Store(teacher) if teacher else nullcontext() as teacher_store:
+        if teacher_store and teacher_store.path.resolve() == path.resolve():
             raise M3hgError(f"{path}: it is the teacher, and would be lost. Choose another --out.")
-        tuner = MixTuner(conversations, recipe, taught and Teacher(taught, conversations), monitor)
+        labeller = Teacher(teacher_store, conversations) if teacher_store else None
+        tuner = MixTuner(conversations, recipe, labeller, monitor)
         request = Request(
             chosen,
             {m: str(name) for m, name in encoders.items() if name},

@@ -48,7 +48,7 @@ class Wav2Vec2(nn.Module):
         return self.model.encoder(steps, attention_mask=mask)[0]
 
 
-class Whisper(nn.Module):
+class WhisperEncoder(nn.Module):
     """Whisper's encoder (arxiv.org/abs/2212.04356) on a clip's own length, not padded to 30 s."""
 
     def __init__(self, folder: Path, config: Any, layer: int) -> None:
@@ -73,11 +73,11 @@ class Whisper(nn.Module):
         return steps
 
 
-FAMILIES: dict[str, type[Wav2Vec2 | Whisper]] = {
+FAMILIES: dict[str, type[Wav2Vec2 | WhisperEncoder]] = {
     "wav2vec2": Wav2Vec2,
     "hubert": Wav2Vec2,
     "wavlm": Wav2Vec2,
-    "whisper": Whisper,
+    "whisper": WhisperEncoder,
 }
 
 

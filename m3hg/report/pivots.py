@@ -8,7 +8,7 @@ from m3hg.conversation import Conversation, Triplet, Utterance
 from m3hg.errors import M3hgError
 from m3hg.report import reasons
 from m3hg.report.results import Results, own_columns
-from m3hg.report.sheets import BYTE_ORDER_MARK, Row, Workbook, csv_lines
+from m3hg.report.sheets import BYTE_ORDER_MARK, Cells, Workbook, csv_lines
 from m3hg.report.text import cause_words, causes_by_turn
 
 _TURN = ("conversation", "turn", "speaker", "text", "emotion")
@@ -21,7 +21,7 @@ _LAST = ("certainty", "source_id", "start", "end", "arousal", "modalities", "cor
 _OURS = {*_FIRST["turns"], *_FIRST["causes"], *_GOLD, *_LAST}
 
 
-class Table:
+class PivotTable:
     """`kind` is "turns" or "causes". A column that no input could fill is left out."""
 
     def __init__(self, kind: str, results: Results) -> None:
@@ -40,7 +40,7 @@ class Table:
         last = (name for name in _LAST if needed.get(name, True))
         self.columns = [*_FIRST[kind], *gold, *self.own.values(), *chance, *last]
 
-    def rows(self, answer: Conversation, gold: Conversation | None) -> Iterator[Row]:
+    def rows(self, answer: Conversation, gold: Conversation | None) -> Iterator[Cells]:
         about = {
             "conversation": answer.id,
             "corpus": answer.corpus,
@@ -114,7 +114,7 @@ def _cause_cells(answer: Conversation, triplet: Triplet, rank: int) -> dict[str,
 
 
 def csv_pieces(results: Results, kind: str) -> Iterator[str]:
-    table = Table(kind, results)
+    table = PivotTable(kind, results)
     is_ascii = all(f"{c.id}{c.corpus}{c.problem}".isascii() for c in results.inputs) and all(
         f"{u.speaker}{u.text}{u.source_id}{u.extra}".isascii() for u in results.turns()
     )
@@ -127,7 +127,7 @@ def csv_pieces(results: Results, kind: str) -> Iterator[str]:
 
 def write_workbook(results: Results, file: IO[bytes]) -> None:
     """Both tables, a sheet each."""
-    tables = {kind.title(): Table(kind, results) for kind in _FIRST}
+    tables = {kind.title(): PivotTable(kind, results) for kind in _FIRST}
     book = Workbook({title: table.columns for title, table in tables.items()})
     for answer, gold in zip(results.answers, results.golds, strict=True):
         for title, table in tables.items():
@@ -143,6 +143,6 @@ def to_dataframe(results: Results, kind: str) -> Any:
         import pandas as pd
     except ImportError:
         raise M3hgError(f"This needs pandas. Run: {sys.executable} -m pip install pandas") from None
-    table = Table(kind, results)
+    table = PivotTable(kind, results)
     pairs = zip(results.answers, results.golds, strict=True)
     return pd.DataFrame([row for pair in pairs for row in table.rows(*pair)], columns=table.columns)

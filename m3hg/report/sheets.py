@@ -11,7 +11,7 @@ from typing import IO, Any
 from m3hg.errors import M3hgError
 from m3hg.utils.printable import printable
 
-Row = Mapping[str, object]
+Cells = Mapping[str, object]
 
 BYTE_ORDER_MARK = "\ufeff"  # Excel needs it to read UTF-8
 EXCEL_ROWS = 1_048_576
@@ -37,7 +37,7 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> str:
     return buffer.getvalue()
 
 
-def sheet(columns: Sequence[str], rows: Iterable[Row]) -> str:
+def sheet(columns: Sequence[str], rows: Iterable[Cells]) -> str:
     """A whole CSV file."""
     text = csv_lines([columns, *(map(row.get, columns) for row in rows)])
     return text if text.isascii() else BYTE_ORDER_MARK + text
@@ -63,7 +63,7 @@ class Workbook:
                 heading.font = Font(bold=True)
             page.append(headings)
 
-    def add(self, title: str, rows: Iterable[Row]) -> None:
+    def add(self, title: str, rows: Iterable[Cells]) -> None:
         for row in rows:
             self._rows[title] += 1
             if self._rows[title] > EXCEL_ROWS:

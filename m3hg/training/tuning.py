@@ -66,7 +66,7 @@ def tune(mix: "MixTuner", start: TextModel, device: str, checkpoint: Path) -> Ad
     heads = warm.heads if warm else new_heads(backbone.width, head)
     if warm:
         backbone.adapter.load_state_dict(warm.updates)
-    distillation = mix.teacher and DistillationLoss(mix.teacher, backbone.width)
+    distillation = DistillationLoss(mix.teacher, backbone.width) if mix.teacher else None
     on_top = nn.ModuleList([heads, *filter(None, [distillation])]).to(backbone.device)
     epochs = _plan(backbone, mix, fewest_steps=0 if warm else FEWEST_STEPS)
     validation = _tokenised(backbone, mix.valid)

@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from m3hg.conversation import NEUTRAL, Clip, Conversation, Utterance
 from m3hg.datasets.corpora import written
-from m3hg.datasets.corpora.sample_media import Cue, write_clips
+from m3hg.datasets.corpora.sample_media import Acting, write_clips
 from m3hg.monitor import SILENT, Monitor
 from m3hg.utils.files import cache_folder, digest
 
@@ -35,8 +35,8 @@ def load(monitor: Monitor = SILENT) -> list[Conversation]:
     return conversations
 
 
-def _cue(utterance: Utterance) -> Cue:
+def _cue(utterance: Utterance) -> Acting:
     chance = random.Random(utterance.name)
     emotion = utterance.emotion or NEUTRAL
     sound, picture = (emotion if chance.random() < ACTED_SHARE else NEUTRAL for _ in range(2))
-    return Cue(f"{utterance.name}.mp4", sound, picture)
+    return Acting(f"{utterance.name}.mp4", sound, picture)

@@ -22,7 +22,7 @@ CLIPS_A_COMMAND = 24  # starting ffmpeg costs more than encoding a clip
 
 
 @dataclass(frozen=True)
-class Cue:
+class Acting:
     """A clip to make: its file name, and the emotions that its sound and its picture act."""
 
     name: str
@@ -30,7 +30,7 @@ class Cue:
     picture: str
 
 
-class Voice(NamedTuple):
+class Hum(NamedTuple):
     pitch: float  # Hz
     glide: float  # octaves from start to end
     pulse: float  # beats a second
@@ -47,13 +47,13 @@ class Face(NamedTuple):
 
 
 VOICES = {
-    "neutral": Voice(130, 0.0, 0, 0.55, 0.01),
-    "anger": Voice(190, -0.2, 14, 0.95, 0.10),
-    "disgust": Voice(75, -0.1, 30, 0.85, 0.05),
-    "fear": Voice(520, 0.1, 20, 0.30, 0.45),
-    "joy": Voice(300, 0.3, 6, 0.70, 0.01),
-    "sadness": Voice(210, -0.9, 1, 0.15, 0.04),
-    "surprise": Voice(380, 1.8, 0, 0.50, 0.01),
+    "neutral": Hum(130, 0.0, 0, 0.55, 0.01),
+    "anger": Hum(190, -0.2, 14, 0.95, 0.10),
+    "disgust": Hum(75, -0.1, 30, 0.85, 0.05),
+    "fear": Hum(520, 0.1, 20, 0.30, 0.45),
+    "joy": Hum(300, 0.3, 6, 0.70, 0.01),
+    "sadness": Hum(210, -0.9, 1, 0.15, 0.04),
+    "surprise": Hum(380, 1.8, 0, 0.50, 0.01),
 }
 FACES = {
     "neutral": Face((200, 190, 180), 0.0, 0.02, 0.0, 0.06),
@@ -66,7 +66,7 @@ FACES = {
 }
 
 
-def write_clips(folder: Path, cues: Sequence[Cue], seed: int = 0) -> None:
+def write_clips(folder: Path, cues: Sequence[Acting], seed: int = 0) -> None:
     """Write an MP4 of about 0.7 s for each cue. Each appears whole or not at all.
 
     Pitch, loudness, position, size and lighting vary with the seed and the clip's name.
@@ -92,7 +92,7 @@ def write_clips(folder: Path, cues: Sequence[Cue], seed: int = 0) -> None:
                 path.replace(folder / path.name)
 
 
-def _output(cue: Cue, path: Path, seed: int) -> Any:
+def _output(cue: Acting, path: Path, seed: int) -> Any:
     """Put a cue's raw sound and frames beside `path`, and say how ffmpeg is to join them."""
     import ffmpeg
 
@@ -113,7 +113,7 @@ def _output(cue: Cue, path: Path, seed: int) -> Any:
     )
 
 
-def _hum(voice: Voice, seconds: float, random: np.random.Generator) -> np.ndarray:
+def _hum(voice: Hum, seconds: float, random: np.random.Generator) -> np.ndarray:
     time = np.arange(round(seconds * RATE)) / RATE
     pitch = voice.pitch * random.uniform(0.92, 1.08) * 2 ** (voice.glide * (time / seconds - 0.5))
     phase = 2 * np.pi * np.cumsum(pitch) / RATE

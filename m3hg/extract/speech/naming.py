@@ -9,7 +9,7 @@ import numpy as np
 from m3hg.conversation import Conversation, Utterance
 from m3hg.extract.media.jobs import interval
 from m3hg.extract.speech.listening import Interval, Track, UnheardError, joined, listening
-from m3hg.extract.speech.rows import Row
+from m3hg.extract.speech.rows import Passage
 from m3hg.extract.speech.speakers import numbered, tell_apart
 from m3hg.extract.speech.transcribe import INSTALL, check_count, has_speech_extra
 from m3hg.monitor import SILENT, Monitor
@@ -52,7 +52,7 @@ def _name(turns: list[Utterance], tracks: list[Track], count: int | None, monito
         # Subtitles stay on screen for longer than they are said, and some are only "[music]".
         if turn.clip and (parts := Interval(*interval(turn.clip)).within(speech)):
             heard.append(turn)
-            phrases.append(Row("", turn.text, parts[0].start, parts[-1].end))
+            phrases.append(Passage("", turn.text, parts[0].start, parts[-1].end))
     if len(tracks) == 1:
         phrases = tell_apart(tracks[0].sound, phrases, count, monitor)
     else:
@@ -61,6 +61,6 @@ def _name(turns: list[Utterance], tracks: list[Track], count: int | None, monito
         turn.speaker = phrase.speaker
 
 
-def _louder_side(phrase: Row, tracks: list[Track]) -> str:
+def _louder_side(phrase: Passage, tracks: list[Track]) -> str:
     left, right = (np.sum(track.sound.samples(*phrase.interval) ** 2) for track in tracks)
     return "left" if left > right else "right"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from m3hg.extract.media.jobs import KEPT_SECONDS
 from m3hg.extract.speech.listening import Interval
-from m3hg.extract.speech.whisper import Word
+from m3hg.extract.speech.whisper import TimedWord
 
 SENTENCE_ENDS = tuple(".?!…。？！؟।")
 CLAUSE_ENDS = tuple(",;:，、；：،")
@@ -19,7 +19,7 @@ TURN_PAUSE = 2.0
 REACH = 0.5
 
 
-class Row(NamedTuple):
+class Passage(NamedTuple):
     speaker: str
     text: str
     start: float
@@ -31,15 +31,15 @@ class Row(NamedTuple):
         return Interval(self.start, self.end)
 
 
-def phrases(words: list[Word], speech: list[Interval]) -> list[Row]:
+def phrases(words: list[TimedWord], speech: list[Interval]) -> list[Passage]:
     """Cut `words` wherever another person might take over. Nobody is named yet."""
-    groups: list[list[Word]] = []
+    groups: list[list[TimedWord]] = []
     for before, word in zip([None, *words], words, strict=False):
         if not before or word.opens or _break(before, word) >= PHRASE_PAUSE:
             groups.append([])
         groups[-1].append(word)
     rows = (
-        Row("", "".join(word.text for word in part), part[0].start, part[-1].end)
+        Passage("", "".join(word.text for word in part), part[0].start, part[-1].end)
         for group in groups
         for part in _short(group)
     )
@@ -47,7 +47,7 @@ def phrases(words: list[Word], speech: list[Interval]) -> list[Row]:
     return list(_widened(said, speech))
 
 
-def _widened(rows: list[Row], speech: list[Interval]) -> Iterator[Row]:
+def _widened(rows: list[Passage], speech: list[Interval]) -> Iterator[Passage]:
     """Whisper clips words and leaves out "um", so each row takes in the speech that it touches."""
     borders = [0, *((row.end + after.start) / 2 for row, after in pairwise(rows)), inf]
     for row, (earliest, latest) in zip(rows, pairwise(borders), strict=False):
@@ -57,7 +57,7 @@ def _widened(rows: list[Row], speech: list[Interval]) -> Iterator[Row]:
         yield row._replace(start=min(start), end=max(end))
 
 
-def continuing(rows: list[Row]) -> list[bool]:
+def continuing(rows: list[Passage]) -> list[bool]:
     """Whether each row seems to go on with the sentence of the one before."""
     return [False] + [
         not _ends(row.text, SENTENCE_ENDS) and after.start - row.end < PHRASE_PAUSE
@@ -69,13 +69,13 @@ def _ends(text: str, marks: tuple[str, ...]) -> bool:
     return text.rstrip("\"'”’」』) ").endswith(marks)
 
 
-def _break(before: Word, word: Word) -> float:
+def _break(before: TimedWord, word: TimedWord) -> float:
     """The seconds between two words, with some more for punctuation."""
     marked = _ends(before.text, SENTENCE_ENDS) + _ends(before.text, CLAUSE_ENDS) / 2
     return max(0, word.start - before.end) + marked * PHRASE_PAUSE
 
 
-def _short(words: list[Word]) -> Iterator[list[Word]]:
+def _short(words: list[TimedWord]) -> Iterator[list[TimedWord]]:
     """`words`, cut at their clearest breaks, and else in the middle, until each part is short."""
     if len(words) == 1 or words[-1].end - words[0].start <= LONGEST_PHRASE:
         yield words
@@ -88,9 +88,9 @@ def _short(words: list[Word]) -> Iterator[list[Word]]:
     yield from _short(words[cut:])
 
 
-def turns(spoken: list[Row]) -> list[Row]:
+def turns(spoken: list[Passage]) -> list[Passage]:
     """Join one person's phrases. A doubtful sentence stays apart, so its name is easy to mend."""
-    rows: list[Row] = []
+    rows: list[Passage] = []
     for phrase in sorted(spoken, key=lambda row: row.start):
         last = rows[-1] if rows else None
         if (
@@ -101,13 +101,13 @@ def turns(spoken: list[Row]) -> list[Row]:
             and phrase.end - last.start <= KEPT_SECONDS
         ):
             text, sure = last.text + phrase.text, last.sure or phrase.sure
-            rows[-1] = Row(last.speaker, text, last.start, max(last.end, phrase.end), sure)
+            rows[-1] = Passage(last.speaker, text, last.start, max(last.end, phrase.end), sure)
         else:
             rows.append(phrase)
     return rows
 
 
-def as_csv(rows: list[Row]) -> bytes:
+def as_csv(rows: list[Passage]) -> bytes:
     table = io.StringIO()
     writer = csv.writer(table)
     writer.writerow(["speaker", "text", "start", "end"])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from m3hg.extract.speech.listening import Sound
-from m3hg.extract.speech.rows import Row, continuing
+from m3hg.extract.speech.rows import Passage, continuing
 from m3hg.extract.speech.voice import viterbi
 from m3hg.monitor import SILENT, Monitor
 
@@ -18,8 +18,8 @@ SWITCH_COST = 0.2  # of a new speaker within a sentence, in cosines times second
 
 
 def tell_apart(
-    sound: Sound, phrases: list[Row], count: int | None = None, monitor: Monitor = SILENT
-) -> list[Row]:
+    sound: Sound, phrases: list[Passage], count: int | None = None, monitor: Monitor = SILENT
+) -> list[Passage]:
     """`phrases` with their speakers. Without a `count`, it is estimated."""
     if count == 1 or len(phrases) < 2:
         return numbered(phrases)
@@ -35,7 +35,7 @@ def tell_apart(
     return numbered([row._replace(speaker=str(label), sure=s) for row, label, s in guesses])
 
 
-def numbered(phrases: list[Row]) -> list[Row]:
+def numbered(phrases: list[Passage]) -> list[Passage]:
     """`phrases` with "Speaker 1" for the first to speak, and so on."""
     order = list(dict.fromkeys(phrase.speaker for phrase in phrases))
     return [row._replace(speaker=f"Speaker {order.index(row.speaker) + 1}") for row in phrases]

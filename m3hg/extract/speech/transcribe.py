@@ -15,7 +15,7 @@ from m3hg.errors import M3hgError
 from m3hg.extract.speech import rows, words
 from m3hg.extract.speech.listening import Track, listening
 from m3hg.extract.speech.speakers import numbered, tell_apart
-from m3hg.extract.speech.whisper import Whisper, Word
+from m3hg.extract.speech.whisper import TimedWord, Whisper
 from m3hg.monitor import SILENT, Monitor
 from m3hg.utils.files import cache_folder, digest, is_stream, write_text
 from m3hg.utils.outputs import Output
@@ -107,10 +107,10 @@ def _fingerprint(recording: Path) -> str:
 
 def _words(
     tracks: list[Track], whisper: Whisper, heard: Path, monitor: Monitor
-) -> list[list[Word]]:
+) -> list[list[TimedWord]]:
     """Each track's words. Those of each window are kept in `heard`, for a run that resumes."""
     jobs = [(i, window) for i, track in enumerate(tracks) for window in words.windows(track.speech)]
-    found: list[list[Word]] = [[] for _ in tracks]
+    found: list[list[TimedWord]] = [[] for _ in tracks]
     for done, (side, window) in enumerate(jobs):
         monitor.progress("Transcribing", done, len(jobs))
         track = tracks[side]
@@ -122,14 +122,14 @@ def _words(
             with suppress(OSError):
                 heard.mkdir(0o700, parents=True, exist_ok=True)
                 write_text(file, json.dumps([whisper.language, said]))
-        found[side] += (w for w in map(Word._make, said) if not track.is_echo(w.start, w.end))
+        found[side] += (w for w in map(TimedWord._make, said) if not track.is_echo(w.start, w.end))
     monitor.progress("Transcribing", len(jobs), len(jobs))
     return found
 
 
 def _with_speakers(
-    tracks: list[Track], found: list[list[Word]], count: int | None, monitor: Monitor
-) -> list[rows.Row]:
+    tracks: list[Track], found: list[list[TimedWord]], count: int | None, monitor: Monitor
+) -> list[rows.Passage]:
     sides = [rows.phrases(said, track.speech) for said, track in zip(found, tracks, strict=True)]
     if len(tracks) == 1:
         return tell_apart(tracks[0].sound, sides[0], count, monitor)

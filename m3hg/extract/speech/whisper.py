@@ -24,7 +24,7 @@ PROMPTS = {
 }
 
 
-class Word(NamedTuple):
+class TimedWord(NamedTuple):
     text: str  # with the space before it, in languages that have one
     start: float
     end: float
@@ -46,7 +46,7 @@ class Whisper:
         self.source = EncoderSource.find(os.environ.get("M3HG_WHISPER") or WHISPER, monitor)
         self.language, self.gpu, self.monitor = language, gpu, monitor
 
-    def __call__(self, samples: np.ndarray) -> list[Word]:
+    def __call__(self, samples: np.ndarray) -> list[TimedWord]:
         """The words in at most 30 s of sound."""
         from faster_whisper import BatchedInferencePipeline
 
@@ -65,7 +65,7 @@ class Whisper:
             word_timestamps=True,
         )
         return [
-            Word(word.word, float(word.start), float(word.end), word is segment.words[0])
+            TimedWord(word.word, float(word.start), float(word.end), word is segment.words[0])
             for segment in segments
             if segment.no_speech_prob < 0.6 or segment.avg_logprob > -1  # Whisper's own rule
             if segment.text.strip() != prompt  # which it may recite when it hears nothing

@@ -7,9 +7,9 @@ from statistics import median
 import numpy as np
 
 from m3hg.extract.speech.listening import LEAST_SPEECH, Interval, Sound, joined, runs
-from m3hg.extract.speech.whisper import Word
+from m3hg.extract.speech.whisper import TimedWord
 
-Recogniser = Callable[[np.ndarray], list[Word]]
+Recogniser = Callable[[np.ndarray], list[TimedWord]]
 
 WINDOW_SECONDS = 30.0
 MARGIN = 0.4  # seconds that are heard on each side of speech; the rest of a pause is cut out
@@ -36,9 +36,9 @@ def windows(speech: list[Interval]) -> Iterator[list[Interval]]:
         yield window
 
 
-def hear(sound: Sound, speech: list[Interval], recognise: Recogniser) -> list[Word]:
+def hear(sound: Sound, speech: list[Interval], recognise: Recogniser) -> list[TimedWord]:
     """The words in one window. What Whisper skips, or fills with a loop, is heard again alone."""
-    words: list[Word] = []
+    words: list[TimedWord] = []
     for _ in range(HEARINGS):
         parts = _with_margins(speech)
         heard = recognise(np.concatenate([sound.samples(*part) for part in parts]))
@@ -51,7 +51,7 @@ def hear(sound: Sound, speech: list[Interval], recognise: Recogniser) -> list[Wo
     return sorted(words, key=lambda word: word.end)
 
 
-def without_loops(words: list[Word]) -> list[Word]:
+def without_loops(words: list[TimedWord]) -> list[TimedWord]:
     """Drop the repeats that had no time to be said in. What people really repeat takes time."""
     keys = ["".join(filter(str.isalnum, word.text.casefold())) for word in words]
     looped: set[int] = set()
@@ -79,7 +79,7 @@ def _longest_pause(speech: list[Interval], first: int, stop: int) -> int:
     return max(reversed(places), key=lambda i: min(speech[i].start - speech[i - 1].end, 2 * MARGIN))
 
 
-def _on_timeline(words: list[Word], parts: list[Interval]) -> Iterator[Word]:
+def _on_timeline(words: list[TimedWord], parts: list[Interval]) -> Iterator[TimedWord]:
     """From times in the joined `parts` to times in the recording."""
     ends = np.cumsum([part.seconds for part in parts])
     for word in words:
@@ -89,14 +89,14 @@ def _on_timeline(words: list[Word], parts: list[Interval]) -> Iterator[Word]:
         yield word._replace(start=max(word.start + shift, part.start), end=word.end + shift)
 
 
-def _within(word: Word, speech: list[Interval]) -> Word:
+def _within(word: TimedWord, speech: list[Interval]) -> TimedWord:
     """`word` without the silence around it."""
     said = Interval(min(max(word.start, word.end - LONGEST_WORD), word.end), word.end)
     start, end = max(said.within(speech), key=lambda part: part.seconds, default=said)
     return word._replace(start=start, end=end)
 
 
-def _missed(speech: list[Interval], words: list[Word]) -> list[Interval]:
+def _missed(speech: list[Interval], words: list[TimedWord]) -> list[Interval]:
     """The longer stretches of speech that have no word."""
     missed = []
     gaps = zip([0, *(w.end for w in words)], [*(w.start for w in words), np.inf], strict=True)

@@ -8,7 +8,7 @@ from m3hg.errors import M3hgError
 from m3hg.extract.speech import listening
 from m3hg.extract.speech import transcribe as module
 from m3hg.extract.speech.transcribe import transcribe, transcript_for
-from m3hg.extract.speech.whisper import Word
+from m3hg.extract.speech.whisper import TimedWord
 
 RATE = 16_000
 
@@ -30,7 +30,7 @@ def whisper(monkeypatch):
                 raise Stopped
             starts = np.arange(0.4, len(samples) / RATE - 0.5, 0.5).tolist()
             heard = (t for t in starts if samples[int(t * RATE) :][: RATE // 2].any())
-            return [Word(self.word, start, start + 0.5) for start in heard]
+            return [TimedWord(self.word, start, start + 0.5) for start in heard]
 
     stand_in = StandIn()
     monkeypatch.setattr(module, "Whisper", lambda *_: stand_in)

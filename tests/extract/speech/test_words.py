@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from m3hg.extract.speech import rows
 from m3hg.extract.speech.listening import Interval
-from m3hg.extract.speech.rows import Row
-from m3hg.extract.speech.whisper import Word
+from m3hg.extract.speech.rows import Passage
+from m3hg.extract.speech.whisper import TimedWord
 from m3hg.extract.speech.words import hear, windows, without_loops
 
 # Each sample is its own time, so that a stand-in for Whisper knows what it was given.
@@ -17,7 +17,7 @@ CLOCK = SimpleNamespace(samples=lambda start, end: np.arange(start, end - 1e-9, 
 
 def spoken(text, start=0.0, each=0.25):
     return [
-        Word(f" {word}", start + i * each, start + (i + 1) * each)
+        TimedWord(f" {word}", start + i * each, start + (i + 1) * each)
         for i, word in enumerate(text.split())
     ]
 
@@ -39,7 +39,10 @@ def test_windows_hold_all_speech_and_fit_whisper(pauses_and_lengths):
 
 
 def test_words_keep_their_times_when_pauses_are_cut():
-    heard = [Word(" Hi", 0, 1.4), Word(" there", 1.4, 3.2)]  # the second includes the pause
+    heard = [
+        TimedWord(" Hi", 0, 1.4),
+        TimedWord(" there", 1.4, 3.2),
+    ]  # with the pause
     words = hear(CLOCK, [Interval(10, 11), Interval(500, 501)], lambda _: heard)
     assert np.allclose([word[1:3] for word in words], [(10, 11), (500, 501)])
 
@@ -71,14 +74,14 @@ def test_phrases_end_at_sentences_and_pauses_and_are_short():
 
 def test_turns_join_only_what_is_surely_one_persons():
     phrases = [
-        Row("A", " One.", 0, 1),
-        Row("A", " Two.", 1, 2),
-        Row("A", " Hm.", 2, 2.3, sure=False),
-        Row("B", " So,", 3, 3.3, sure=False),
-        Row("B", " three.", 3.5, 5),
-        Row("B", " Later.", 9, 10),
+        Passage("A", " One.", 0, 1),
+        Passage("A", " Two.", 1, 2),
+        Passage("A", " Hm.", 2, 2.3, sure=False),
+        Passage("B", " So,", 3, 3.3, sure=False),
+        Passage("B", " three.", 3.5, 5),
+        Passage("B", " Later.", 9, 10),
     ]
     expected = [" One. Two.", " Hm.", " So, three.", " Later."]
     assert [row.text for row in rows.turns(phrases)] == expected
-    monologue = [Row("A", " On.", start, start + 4) for start in range(0, 100, 4)]
+    monologue = [Passage("A", " On.", start, start + 4) for start in range(0, 100, 4)]
     assert max(row.interval.seconds for row in rows.turns(monologue)) == 28
