@@ -20,7 +20,8 @@ def test_shorthands_set_their_settings_unless_those_are_given():
 
 
 def test_a_setting_that_a_saved_model_lacks_means_the_old_behaviour():
-    assert not FitConfig.from_saved({"k": 3}, "model").readout
+    older = {name: value for name, value in asdict(FitConfig()).items() if name != "readout"}
+    assert not FitConfig.from_saved(older, "model").readout
     assert FitConfig.from_saved(asdict(FitConfig()), "model") == FitConfig()
 
 
