@@ -11,7 +11,7 @@ from m3hg.datasets.corpora.pairs import PAIRS
 from m3hg.datasets.reading import existing, plain_errors
 from m3hg.datasets.transcripts import cells
 from m3hg.datasets.transcripts.results import read_triplets
-from m3hg.datasets.transcripts.rows import Cells
+from m3hg.datasets.transcripts.rows import Row
 from m3hg.errors import M3hgError
 from m3hg.metrics.spans import token_range, whole_turn_span
 from m3hg.report.reasons import ranked_causes
@@ -64,7 +64,7 @@ def from_record(record: Any, place: str) -> Conversation:
 def _turn(record: Any, number: int, place: str) -> Utterance:
     match record:
         case {"turn": int(turn), "speaker": str(speaker), "text": str(text)} if turn == number:
-            row = Cells(place, record)
+            row = Row(place, record)
             emotion = row.parse("emotion", cells.emotion)
             probability = row.parse("emotion_probability", cells.probability)
             known = {
