@@ -34,12 +34,20 @@ class ReadFeatures(Standardise):
     def __init__(self, modality: str, features: dict[str, int]) -> None:
         super().__init__(features[modality])
         self.modality, self.width = modality, features[modality]
+        self.turn_dropout = 0.0  # the share of turns that are zero in training too
 
     def raw(self, inputs: Inputs) -> Tensor:
         return inputs.values[self.modality][:, -self.width :]  # the text's last layer comes last
 
     def forward(self, inputs: Inputs) -> Tensor:  # type: ignore[override]
-        return self.z_scores(self.raw(inputs)) * inputs.present[self.modality][:, None]
+        kept = inputs.present[self.modality]
+        if self.training and self.turn_dropout:
+            kept = kept & (torch.rand(len(kept), device=kept.device) >= self.turn_dropout)
+        return self.z_scores(self.raw(inputs)) * kept[:, None]
+
+
+def feature_readers(network: nn.Module) -> list[ReadFeatures]:
+    return [part for part in network.modules() if isinstance(part, ReadFeatures)]
 
 
 class TurnVectors(nn.Module):

@@ -12,7 +12,7 @@ SHORTHANDS = {
     "joint_decoding": ["cross_entropy", "conditional_pairs", "joint_scores"],
 }
 # What a saved model that lacks a setting was trained with. Each new setting needs an entry.
-WHEN_UNSAVED = {"network": "m3hg", "readout": False}
+WHEN_UNSAVED = {"network": "m3hg", "readout": False, "lower_layers": False, "turn_dropout": 0.0}
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,9 @@ class FitConfig:
     joint_scores: bool = True  # threshold P(emotion) x P(cause | emotion), not the pair alone
     late_fusion: bool = True  # weigh the network against the tuning heads, and calibrate
     modality_dropout: float = 0.4  # share of conversations that train without text or media
+    # Beside tuning heads only, so that the network learns what they do not
+    lower_layers: bool = True  # leave the text encoder's last layer to the heads
+    turn_dropout: float = 0.3  # share of turns that train with their text features hidden
     # Optimisation
     focal_gamma: float = 2.0
     epochs: int = 8
@@ -95,6 +98,8 @@ PAPER = FitConfig(
     joint_scores=False,
     late_fusion=False,
     modality_dropout=0.0,
+    lower_layers=False,
+    turn_dropout=0.0,
     epochs=12,
     learning_rate=3e-4,
     weight_decay=0.01,

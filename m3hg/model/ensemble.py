@@ -6,7 +6,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor, nn
 
-from m3hg.model.base import Network, ReadFeatures
+from m3hg.model.base import Network, ReadFeatures, feature_readers
 from m3hg.model.batch import Inputs, Logits, Turns
 from m3hg.model.config import FitConfig
 from m3hg.model.late_fusion import LateFusion
@@ -20,12 +20,18 @@ class Ensemble(nn.Module):
         self, config: FitConfig, features: dict[str, int], tuning_heads: nn.Module | None
     ) -> None:
         super().__init__()
-        self.network: Network = find_network(config.network)(config, features)
         used = config.late_fusion and "t" in config.modalities
         self.tuning_heads = tuning_heads if used else None
+        self.text_columns = slice(None)  # those that the network reads
+        if self.tuning_heads and config.lower_layers and features["t"] > self.tuning_heads.width:
+            features = features | {"t": features["t"] - self.tuning_heads.width}
+            self.text_columns = slice(features["t"])
+        self.network: Network = find_network(config.network)(config, features)
         self.members = [NETWORK]
         if self.tuning_heads is not None:
             self.members.append(TUNING_HEADS)
+            for reader in feature_readers(self.network):
+                reader.turn_dropout = config.turn_dropout if reader.modality == "t" else 0.0
             # Tuned text fits the training labels so well that the network would ignore audio and
             # video. So it also learns to predict without the text, and runs a second time that way.
             if len(config.modalities) > 1:
@@ -37,12 +43,16 @@ class Ensemble(nn.Module):
 
         Where a member is absent for a turn, the network's logits take its place.
         """
-        logits, modality_weights = self.network.explain(inputs, turns)
+        logits, modality_weights = self.network.explain(self.for_network(inputs), turns)
         members = {NETWORK: logits}
         for name, own, present in self._other_members(inputs, turns):
             masks = present[:, None], present, present[turns.pairs[0]]
             members[name] = Logits(*map(torch.where, masks, own, logits))
         return members, modality_weights
+
+    def for_network(self, inputs: Inputs) -> Inputs:
+        values = {m: x[:, self.text_columns] if m == "t" else x for m, x in inputs.values.items()}
+        return Inputs(values, inputs.present)
 
     def _other_members(self, inputs: Inputs, turns: Turns) -> Iterator[tuple[str, Logits, Tensor]]:
         """The name and logits of each, and the turns [N] for which it is present."""
@@ -51,7 +61,8 @@ class Ensemble(nn.Module):
         if WITHOUT_TEXT in self.members:
             media = inputs.present | {"t": torch.zeros_like(inputs.present["t"])}
             has_media = torch.stack([*media.values()]).any(dim=0)
-            yield WITHOUT_TEXT, self.network(Inputs(inputs.values, media), turns), has_media
+            logits = self.network(self.for_network(Inputs(inputs.values, media)), turns)
+            yield WITHOUT_TEXT, logits, has_media
 
 
 class NetworkAsHeads(nn.Module):
@@ -65,7 +76,7 @@ class NetworkAsHeads(nn.Module):
 
     @property
     def standardise(self) -> ReadFeatures:
-        return next(part for part in self.network.modules() if isinstance(part, ReadFeatures))
+        return feature_readers(self.network)[0]
 
     def forward(self, text: Tensor, turns: Turns) -> Logits:
         present = torch.ones(len(text), dtype=torch.bool, device=text.device)

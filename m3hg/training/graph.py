@@ -12,7 +12,7 @@ from m3hg.conversation import EMOTIONS, MODALITIES, MODALITY_NAMES
 from m3hg.errors import M3hgError
 from m3hg.inference.fitted import Fitted, read_inputs
 from m3hg.model.adapter import Adapter
-from m3hg.model.base import ReadFeatures
+from m3hg.model.base import feature_readers
 from m3hg.model.batch import IGNORED_LOGIT, Inputs, collate
 from m3hg.model.config import FitConfig
 from m3hg.model.ensemble import Ensemble
@@ -78,7 +78,7 @@ def fit_graph(
         inputs = read_inputs(train, batch, config.modalities, device)
         if "t" in config.modalities and len(config.modalities) > 1:
             _drop_modalities(inputs, turns.lengths, config.modality_dropout)
-        logits = network(inputs, turns)
+        logits = network(ensemble.for_network(inputs), turns)
         if alphas is None:
             return likelihood_loss(logits, labels)
         return paper_loss(logits, labels, config.focal_gamma, alphas)
@@ -125,9 +125,7 @@ def _with_modalities(store: Store, config: FitConfig) -> FitConfig:
 
 
 def _standardise(fitted: Fitted, train: Features, segments: list[Segment]) -> None:
-    for reader in fitted.ensemble.network.modules():
-        if not isinstance(reader, ReadFeatures):
-            continue
+    for reader in feature_readers(fitted.ensemble.network):
         present = train.present[reader.modality]
         having = [
             s
@@ -136,7 +134,8 @@ def _standardise(fitted: Fitted, train: Features, segments: list[Segment]) -> No
         ]
         sample = having[:: math.ceil(len(having) / STATISTICS_SEGMENTS)]
         inputs = read_inputs(train, sample, [reader.modality], fitted.device)
-        reader.measure(reader.raw(inputs)[inputs.present[reader.modality]])
+        rows = reader.raw(fitted.ensemble.for_network(inputs))
+        reader.measure(rows[inputs.present[reader.modality]])
 
 
 def _drop_modalities(inputs: Inputs, lengths: list[int], share: float) -> None:

@@ -108,6 +108,23 @@ def test_the_network_stands_in_for_a_member_that_is_absent(random_batch):
     assert torch.equal(own.pair == network.pair, no_media[turns.pairs[0]])
 
 
+@pytest.mark.parametrize("tuned", [True, False])
+def test_only_beside_tuning_heads_is_text_withheld_from_the_network(random_batch, tuned):
+    inputs, turns = random_batch(0, [9, 9])
+    config = FitConfig(**SMALL, dropout=0)
+    ensemble = Ensemble(config, FEATURES, TuningHeads(2) if tuned else None)
+
+    def emotions():
+        return ensemble(inputs, turns)[0]["network"].emotion
+
+    torch.manual_seed(0)
+    assert torch.equal(emotions(), emotions()) != tuned  # turn dropout, in training alone
+    ensemble.eval()
+    before = emotions()
+    inputs.values["t"][:, -2:] += 1
+    assert torch.equal(emotions(), before) == tuned
+
+
 @pytest.mark.parametrize("name", ["m3hg", "rankcp"])
 def test_a_network_can_be_the_tuning_head(random_batch, name):
     inputs, turns = random_batch(0, [4, 2])
