@@ -39,7 +39,7 @@ class NodeAttention(MessagePassing):
         paths = len(META_PATHS)
         score = a_i.index_select(0, i * paths + phi) + a_j.index_select(0, j * paths + phi)
         sums = self.propagate(slots.edges, h=by_head, score=score, size=(len(h), slots.attended))
-        return F.relu(torch.cat([h, sums.flatten(1)]))  # a sole neighbour has alpha = 1
+        return torch.cat([h, sums.flatten(1)]).relu_()  # a sole neighbour has alpha = 1
 
     def message(self, h_j: Tensor, score: Tensor, index: Tensor) -> Tensor:  # type: ignore[override]
         alpha = softmax(F.leaky_relu(score, 0.2), index)  # [E, heads]
