@@ -23,8 +23,8 @@ class Ensemble(nn.Module):
         used = config.late_fusion and "t" in config.modalities
         self.tuning_heads = tuning_heads if used else None
         self.text_columns = slice(None)  # those that the network reads
-        if self.tuning_heads and config.lower_layers and features["t"] > self.tuning_heads.width:
-            features = features | {"t": features["t"] - self.tuning_heads.width}
+        if used and tuning_heads and config.lower_layers and features["t"] > tuning_heads.width:
+            features = features | {"t": features["t"] - tuning_heads.width}
             self.text_columns = slice(features["t"])
         self.network: Network = find_network(config.network)(config, features)
         self.members = [NETWORK]
