@@ -11,7 +11,7 @@ demo: $(VENV)/.installed
 	$(BIN)/m3hg predict examples/dinner --model en
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
