@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from m3hg.model.base import Network, ReadFeatures, feature_readers
 from m3hg.model.batch import Inputs, Logits, Turns
 from m3hg.model.config import FitConfig
+from m3hg.model.heads import TuningHeads
 from m3hg.model.late_fusion import LateFusion
 from m3hg.registry import find_network
 
@@ -17,7 +18,10 @@ NETWORK, TUNING_HEADS, WITHOUT_TEXT = "network", "tuning_heads", "without_text"
 
 class Ensemble(nn.Module):
     def __init__(
-        self, config: FitConfig, features: dict[str, int], tuning_heads: nn.Module | None
+        self,
+        config: FitConfig,
+        features: dict[str, int],
+        tuning_heads: "TuningHeads | NetworkAsHeads | None",
     ) -> None:
         super().__init__()
         used = config.late_fusion and "t" in config.modalities
