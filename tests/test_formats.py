@@ -1,4 +1,4 @@
-"""Files from format version 1 open whole, and mean what they meant. Never regenerate them."""
+"""Files of every released format open whole, and mean what they meant. Never regenerate them."""
 
 import json
 import shutil
@@ -32,6 +32,14 @@ def test_a_model_predicts_as_it_did_from_text_and_from_its_store(v1):
     assert any(record["triplets"] for record in v1)
     assert_same(m3hg.Pipeline("model")(m3hg.read("predictions.json")), v1)
     assert_same(m3hg.predict_store("model", "store.h5", "test"), v1)
+
+
+def test_a_model_of_format_2_predicts_as_it_did(v1):
+    v2 = V1.with_name("v2")  # it was fitted on the store of format 1
+    records = json.loads((v2 / "predictions.json").read_bytes())
+    assert any(record["triplets"] for record in records)
+    assert_same(m3hg.Pipeline(v2 / "model")(m3hg.read("predictions.json")), records)
+    assert ModelFolder(v2 / "model").lineage.fingerprints
 
 
 def test_a_store_can_still_be_fitted(v1):

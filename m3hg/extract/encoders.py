@@ -61,7 +61,7 @@ class Encoders:
         """An entry for each conversation in the column "t" and, if asked, in WORDS."""
         encoder, unlabelled = self.get("t"), [c.without_labels() for c in conversations]
         if self.sources["t"].kind is Kind.REGISTERED:
-            columns = {"t": encoder.encode(unlabelled)}
+            columns = {"t": [np.array(rows, float) for rows in encoder.encode(unlabelled)]}
         else:
             columns = encoder.encode(unlabelled, words)
         for conversation, turns in zip(conversations, columns["t"], strict=True):
@@ -72,7 +72,10 @@ class Encoders:
                 )
         largest = np.finfo(DTYPES["t"]).max
         return {
-            name: [Rows(np.clip(rows, -largest, largest).astype(DTYPES[name])) for rows in entries]
+            name: [
+                Rows(rows.clip(-largest, largest, out=rows).astype(DTYPES[name], copy=False))
+                for rows in entries
+            ]
             for name, entries in columns.items()
         }
 

@@ -117,7 +117,8 @@ class TwoStage:
         if "t" in modalities:
             for name, entries in self.encoders.text(conversations, config.spans).items():
                 matrices = [rows.values for rows in entries if rows.values is not None]
-                features.values[name] = np.concatenate(matrices)
+                # A long conversation comes alone, and is not worth copying.
+                features.values[name] = np.concatenate(matrices) if matrices[1:] else matrices[0]
                 if name == WORDS:
                     features.word_starts = first_rows([len(rows) for rows in matrices])
             features.present["t"] = np.ones(len(utterances), dtype=bool)
