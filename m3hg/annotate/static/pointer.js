@@ -68,6 +68,7 @@ export function listen(row, text, turn, editor) {
     }
     // The second click of a pair shows that the first was not meant to leave the turn, if that can have a cause.
     const { work } = editor;
+    if (editor.turn !== turn) before = editor.turn; // a tap that stops a scroll counts, but gives no click
     if (!event.target.closest(".text") || !press?.first.on || work.readOnly || !canHaveCause(work.at(before).label)) return;
     editor.goTo(before, before, { scroll: false });
     editor.setCause(turn, press.first.span);

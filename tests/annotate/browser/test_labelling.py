@@ -166,3 +166,17 @@ def test_labels_can_be_read(tab, served, links, add, hand_in):
     }"""
     for selector in (".cause", ".badge.joy", ".badge.split"):
         assert tab.page.locator(selector).last.evaluate(contrast) >= 4.5
+
+
+def test_a_second_click_without_its_first_marks_a_cause_of_the_current_turn(
+    tab, served, links, add
+):
+    number = add(["I sold the piano.", "Hooray!"])
+    tab.open(links["ana"], number)
+    tab.press("ArrowDown j")
+    tab.page.mouse.move(*tab.word(1, "piano"))
+    tab.page.mouse.down(click_count=2)
+    tab.page.mouse.up(click_count=2)
+    expect(tab.row(1).locator(".marked")).to_have_text(["piano"])
+    tab.saved()
+    assert served.labels(number, "ana") == {2: Label(emotion="joy", causes={1: (11, 16)})}
