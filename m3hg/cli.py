@@ -73,7 +73,7 @@ def options(
 @app.command()
 def extract(
     dataset: Annotated[
-        list[str], Option(help="ecf, mecad, semeval, sample or a path. Repeatable.")
+        list[str], Option(help="A path, or a name such as ecf or mecad. Repeatable.")
     ],
     data: Annotated[
         list[Path] | None, Option(help="A named corpus's folder, else it downloads.")
