@@ -120,6 +120,10 @@ class Conversation:
         """What its answer was read from, such as ["text", "audio"]."""
         return [name for m, name in MODALITY_NAMES.items() if m in (self.modalities or ())]
 
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(utterance.text for utterance in self.utterances)
+
     def without_labels(self) -> Conversation:
         """A copy with no label and no earlier prediction. No model reads `extra`."""
         utterances = [

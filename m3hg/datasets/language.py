@@ -11,11 +11,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from m3hg.conversation import Conversation
+from m3hg.utils.words import HAN_CHARACTER
 
 _TURNS_SAMPLED = 50
 _CHARACTERS_A_TURN = 200
 _NOT_LANGUAGE = re.compile(r"https?://\S+|www\.\S+|[@#/]\w+|\[\w+\]|\w*\d\w*", re.ASCII)
-_HAN = re.compile("[\u3400-\u9fff]")
 _KANA_OR_HANGUL = re.compile("[\u3040-\u30ff\uac00-\ud7af]")
 _LATIN = re.compile("[a-zA-Z\u00c0-\u024f\u1e00-\u1eff]")
 # Common in English talk, and rare in other languages. With enough of them no model need be loaded.
@@ -62,14 +62,14 @@ def _sample(conversations: Sequence[Conversation]) -> str:
 
 def _is_latin(text: str) -> bool:
     """A Chinese character is about a word, so it outweighs several letters."""
-    letters, han = sum(map(str.isalpha, text)), len(_HAN.findall(text))
+    letters, han = sum(map(str.isalpha, text)), len(HAN_CHARACTER.findall(text))
     return 2 * len(_LATIN.findall(text)) >= letters + 2 * han
 
 
 def _language(text: str) -> str | None:
     """The language of a text, or None if there is a doubt."""
     is_latin = _is_latin(text)
-    han, letters = len(_HAN.findall(text)), sum(map(str.isalpha, text))
+    han, letters = len(HAN_CHARACTER.findall(text)), sum(map(str.isalpha, text))
     if not is_latin and 4 * han > letters and han > 10 * len(_KANA_OR_HANGUL.findall(text)):
         return "zh"
     words = re.findall(r"[^\W\d_]+", text)

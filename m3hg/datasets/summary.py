@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,8 +10,8 @@ from typing import Any
 from m3hg.conversation import EMOTIONS, MODALITIES, Conversation
 from m3hg.datasets.corpora.splits import in_split_order
 from m3hg.datasets.media.files import media_in
+from m3hg.utils.words import HAN_CHARACTER
 
-_CHINESE = re.compile("[\u3400-\u9fff]")
 _SPEAKERS_SHOWN, _TURNS_SHOWN = 10, 5
 _NOBODY = "(not named)"
 
@@ -78,7 +77,7 @@ def _describe(conversations: list[Conversation]) -> dict[str, Any]:
 
 def _length(text: str) -> int:
     """Characters for Chinese, as in the paper, and otherwise words."""
-    return len(text) if _CHINESE.search(text) else len(text.split())
+    return len(text) if HAN_CHARACTER.search(text) else len(text.split())
 
 
 def _mean(values: list[int]) -> float | None:

@@ -72,12 +72,12 @@ def file_state(path: Path) -> tuple[int, int] | None:
 
 def refuse_other_corpus(old: Store, conversations: Sequence[Conversation]) -> None:
     """A store follows its corpus through edits, but does not silently give up most of one."""
-    whole = {tuple(u.text for u in c.utterances) for c in conversations}
+    whole = {c.texts for c in conversations}
     turns = {(c.corpus, str(c.id), u.text) for c in conversations for u in c.utterances}
     lost = Counter(
         c.corpus
         for c in old.conversations
-        if tuple(u.text for u in c.utterances) not in whole
+        if c.texts not in whole
         and not any((c.corpus, str(c.id), u.text) in turns for u in c.utterances)
     )
     for corpus, size in Counter(c.corpus for c in old.conversations).items():

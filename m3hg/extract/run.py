@@ -3,7 +3,6 @@
 torch is imported only once there is something to compute, so a rerun answers at once.
 """
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,7 +23,7 @@ from m3hg.monitor import SILENT, Monitor
 from m3hg.store.layout import WORDS, Entry, conversation_to_json
 from m3hg.store.writer import Plan, StoreWriter, writing
 from m3hg.utils.batching import by_length, in_chunks
-from m3hg.utils.files import digest, replacing
+from m3hg.utils.files import content_hash, digest, replacing
 from m3hg.utils.memory import release_gpu_memory
 from m3hg.utils.workers import Workers, cpu_count
 
@@ -138,7 +137,7 @@ class Extraction:
             source = EncoderSource(Kind.IMPORTED, file.name)
             rows = import_features(file, self.request.import_ids, self.conversations)
         entries = [
-            Entry(digest(problem, row is not None and _hash(row.tobytes())), row, problem)
+            Entry(digest(problem, row is not None and content_hash(row.tobytes())), row, problem)
             for row, problem, _ in rows
         ]
         self.encoders[modality] = source.record()
@@ -151,7 +150,7 @@ class Extraction:
         self.adapter, self.lineage = model.adapter, model.lineage
         registered = model.source.kind is Kind.REGISTERED
         self.encoders["t"] = model.source.record() | {
-            "adapter": self.adapter and _hash(self.adapter),
+            "adapter": self.adapter and content_hash(self.adapter),
             "taps": 1 if registered else HIDDEN_LAYERS,  # the name that stores have for them
         }
         words = not registered and any(t.span for c in self.conversations for t in c.triplets)
@@ -174,7 +173,9 @@ class Extraction:
 
     def _tuned(self, start: TextModel, tuner: Tuner) -> bytes | None:
         """The adapter that `tuner` makes of `start`, from an earlier run if possible."""
-        key = digest(start.source.record(), start.adapter and _hash(start.adapter), tuner.key)
+        key = digest(
+            start.source.record(), start.adapter and content_hash(start.adapter), tuner.key
+        )
         self.tuning_key = key
         if self.writer.old and self.before["text_choice"].get("tuning_key") == key:
             return self.writer.old.adapter
@@ -195,7 +196,7 @@ class Extraction:
         text = [column for column in ("t", WORDS) if column in self.plan]
         if missing := self._missing(text):
             sizes = [conversation.characters for conversation in self.conversations]
-            groups = by_length(missing, sizes.__getitem__, SHARD_CHARACTERS)
+            groups = by_length(missing, sizes.__getitem__, self.workers.task_size(SHARD_CHARACTERS))
             self._run("Text", text, groups, self.conversations, sizes.__getitem__)
         lacking = {m: set(self._missing([m])) for m in "av" if m in self.plan}
         both = lacking.get("a", set()) & lacking.get("v", set())  # decoded together
@@ -256,7 +257,3 @@ class Extraction:
                 self.monitor.progress(task, done, total)
         finally:
             release_encoders()
-
-
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]

@@ -11,9 +11,9 @@ from m3hg.conversation import Conversation
 from m3hg.extract.backbone import Backbone
 from m3hg.extract.int8 import quantise
 from m3hg.extract.request import HIDDEN_LAYERS
-from m3hg.extract.tokens import TokenRow, tokenise
+from m3hg.extract.tokens import MeanPooling, TokenRow, tokenise
 from m3hg.model.adapter import Adapter
-from m3hg.store.layout import WORDS
+from m3hg.store.layout import WORDS, first_rows
 from m3hg.utils.batching import by_length
 from m3hg.utils.hardware import halving
 
@@ -48,19 +48,29 @@ class TextEncoder:
         """
         backbone, width = self.backbone, self.backbone.width
         tokens = [tokenise(c, backbone.tokenizer, backbone.max_tokens) for c in conversations]
-        by_turn = [torch.zeros(t.turn_count, len(self.layers) * width) for t in tokens]
-        by_word = [torch.zeros(t.word_count * words, width, dtype=torch.float16) for t in tokens]
+        counts = {"t": [t.turn_count for t in tokens], WORDS: [t.word_count for t in tokens]}
+        firsts = {name: first_rows(sizes).tolist() for name, sizes in counts.items()}
+        columns = {"t": torch.zeros(sum(counts["t"]), len(self.layers) * width)}
+        if words:
+            columns[WORDS] = torch.zeros(sum(counts[WORDS]), width, dtype=torch.float16)
+
+        def run(batch: Sequence[tuple[int, TokenRow]]) -> list[tuple[str, Tensor, Tensor]]:
+            ids = [row.ids for _, row in batch]
+            states = backbone.hidden_states(ids, self.layers)
+            pooled = []
+            for name, column in columns.items():
+                parts = [row.turns if name == "t" else row.words for _, row in batch]
+                pool = MeanPooling.joined(parts, map(len, ids), (firsts[name][n] for n, _ in batch))
+                groups, sums = pool(states.flatten(1) if name == "t" else states.mean(dim=1))
+                pooled.append((name, groups, sums.to(column.dtype).cpu()))
+            return pooled
+
         places = [(number, row) for number, t in enumerate(tokens) for row in t.rows]
-
-        def run(batch: Sequence[tuple[int, TokenRow]]) -> list[Tensor]:
-            states = backbone.hidden_states([row.ids for _, row in batch], self.layers)
-            return list(states.cpu().split([len(row.ids) for _, row in batch]))
-
         budget = BATCH_TOKENS[backbone.device.type]
         for batch in by_length(places, lambda place: len(place[1].ids), budget):
-            for (number, row), states in zip(batch, halving(run, batch), strict=True):
-                row.turns.add(states.flatten(1), into=by_turn[number])
-                if words:
-                    row.words.add(states.mean(dim=1), into=by_word[number])
-        columns = {"t": by_turn, WORDS: by_word} if words else {"t": by_turn}
-        return {name: [matrix.numpy() for matrix in found] for name, found in columns.items()}
+            for name, groups, sums in halving(run, batch):
+                columns[name][groups] += sums
+        return {
+            name: [matrix.numpy() for matrix in column.split(counts[name])]
+            for name, column in columns.items()
+        }

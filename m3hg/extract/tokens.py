@@ -3,9 +3,10 @@
 Letters stand for speakers, so the encoder knows who is the same person but learns no name.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import accumulate
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -29,13 +30,22 @@ class MeanPooling:
     group: Tensor  # counting through the conversation
     share: Tensor  # one over the group's size
 
-    def add(self, states: Tensor, into: Tensor) -> None:
-        """Add the row's `states` [tokens, width] to the means `into` [groups, width]."""
-        token, share = self.token.to(states.device), self.share.to(states.device)
-        groups, member = self.group.to(states.device).unique(return_inverse=True)
+    @classmethod
+    def joined(cls, parts: Sequence[Self], lengths: Iterable[int], firsts: Iterable[int]) -> Self:
+        """That of rows of these `lengths` laid end to end, with groups counting from `firsts`."""
+        starts = accumulate(lengths, initial=0)
+        return cls(
+            torch.cat([part.token + start for part, start in zip(parts, starts, strict=False)]),
+            torch.cat([part.group + first for part, first in zip(parts, firsts, strict=True)]),
+            torch.cat([part.share for part in parts]),
+        )
+
+    def __call__(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        """The groups, and what `states` [tokens, width] add to the mean of each."""
+        groups, member = self.group.unique(return_inverse=True)
+        token, share, member = (x.to(states.device) for x in (self.token, self.share, member))
         sums = states.new_zeros(len(groups), states.shape[1])
-        sums = sums.index_add(0, member, states[token] * share[:, None])
-        into.index_add_(0, groups, sums.to(into.dtype))
+        return groups, sums.index_add_(0, member, states[token] * share[:, None])
 
 
 @dataclass

@@ -89,7 +89,8 @@ def answer_all(
         monitor.notice(f"Going on with {len(saved):,} of {len(tasks):,} conversations done.")
     waiting = {p: task for p, task in enumerate(tasks) if task.folder and p not in saved}
     ready: dict[int, Conversation] = {}
-    with closing(_run(_batches(waiting, threshold), models, workers, monitor)) as finished:
+    batches = _batches(waiting, threshold, workers.task_size(BATCH_CHARACTERS))
+    with closing(_run(batches, models, workers, monitor)) as finished:
         for place, (conversation, folder) in enumerate(tasks):
             if not folder:
                 yield conversation.without_labels()
@@ -103,12 +104,12 @@ def answer_all(
                 yield ready.pop(place)
 
 
-def _batches(tasks: dict[int, Task], threshold: float | None) -> list[Batch]:
+def _batches(tasks: dict[int, Task], threshold: float | None, characters: int) -> list[Batch]:
     batches: list[Batch] = []
-    used = BATCH_CHARACTERS
+    used = characters
     for place, task in tasks.items():
         used += (size := task.conversation.characters)
-        if used > BATCH_CHARACTERS:
+        if used > characters:
             batches.append(Batch({}, threshold))
             used = size
         batches[-1].tasks[place] = task

@@ -16,11 +16,9 @@ from m3hg.inference.fitted import Fitted
 from m3hg.inference.folder import ModelFolder
 from m3hg.monitor import Monitor, report_problems
 from m3hg.store import Features
-from m3hg.store.layout import DTYPES, WORDS, Rows
-from m3hg.store.reader import first_rows
-from m3hg.utils.batching import by_length, in_chunks
+from m3hg.store.layout import DTYPES, WORDS, Rows, first_rows
+from m3hg.utils.batching import in_chunks
 
-CHARACTERS_AT_ONCE = 12_000  # keeps memory flat however many conversations there are
 CONVERSATIONS_AT_ONCE = 16
 
 
@@ -46,22 +44,12 @@ class TwoStage:
         for modality in modalities:
             if not self._is_measured(modality):
                 self.encoders.get(modality, self.monitor)
-        sizes = [conversation.characters for conversation in conversations]
-        results: dict[int, Conversation] = {}
-        problems: list[str] = []
-        done, total = 0, sum(sizes)
-        for group in by_length(range(len(sizes)), sizes.__getitem__, CHARACTERS_AT_ONCE):
-            features = self._features([conversations[i] for i in group], modalities, problems)
-            results.update(zip(group, self.fitted.predict(features, threshold), strict=True))
-            for index, start in zip(group, features.starts, strict=True):
-                rows = slice(start, start + len(conversations[index].utterances))
-                results[index].modalities = [
-                    m for m in modalities if features.present[m][rows].any()
-                ]
-            done += sum(sizes[index] for index in group)
-            self.monitor.progress("Predicting", done, total)
-        report_problems(problems, self.monitor)
-        return [results[index] for index in range(len(conversations))]
+        features = self._features(list(conversations), modalities)
+        answers = self.fitted.predict(features, threshold)
+        for answer, start in zip(answers, features.starts, strict=True):
+            rows = slice(start, start + len(answer.utterances))
+            answer.modalities = [m for m in modalities if features.present[m][rows].any()]
+        return answers
 
     def predict_cached(
         self, features: Features, threshold: float | None = None, spans: bool = True
@@ -73,7 +61,7 @@ class TwoStage:
         predicted = []
         for indices in in_chunks(range(len(features.conversations)), CONVERSATIONS_AT_ONCE):
             part = features.select(indices)
-            fresh = self._features(part.conversations, ["t"], [])
+            fresh = self._features(part.conversations, ["t"])
             values = part.values | {WORDS: fresh.values[WORDS]}
             part = replace(part, values=values, word_starts=fresh.word_starts)
             predicted += self.fitted.predict(part, threshold)
@@ -106,9 +94,7 @@ class TwoStage:
             )
         return usable
 
-    def _features(
-        self, conversations: list[Conversation], modalities: list[str], problems: list[str]
-    ) -> Features:
+    def _features(self, conversations: list[Conversation], modalities: list[str]) -> Features:
         """What a store would hold for `conversations`."""
         config = self.folder.config
         utterances = [u for conversation in conversations for u in conversation.utterances]
@@ -125,6 +111,7 @@ class TwoStage:
         media = [m for m in modalities if m != "t"]
         clips = self.encoders.media(utterances, [m for m in media if not self._is_measured(m)])
         clips |= {m: prosody.measured_rows(conversations) for m in media if self._is_measured(m)}
+        problems = []
         for m in self.encoders.sources.keys() - {"t"}:
             entries = clips.get(m, [Rows(None)] * len(utterances))
             nothing = np.zeros((1, config.features[m]), DTYPES[m])
@@ -132,4 +119,5 @@ class TwoStage:
             features.values[m] = np.concatenate(rows)
             features.present[m] = np.array([entry.values is not None for entry in entries])
             problems += [entry.problem for entry in entries if entry.problem]
+        report_problems(problems, self.monitor)
         return features

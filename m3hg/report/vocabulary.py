@@ -2,6 +2,8 @@
 
 import re
 
+from m3hg.utils.words import HAN
+
 _GRAMMAR = """
 a about above after again ago ai all almost already also always am an and another any anybody
 anyone anything anyway are around as at away be because been before being both but by ca can cannot
@@ -30,19 +32,19 @@ afraid angry annoyed appreciate delighted excited furious glad happy hate love m
 _EMPTY = frozenset((_GRAMMAR + _REACTIONS).split())
 _EMPTY_CHINESE = re.compile(
     "对不起|谢谢|什么|怎么|真的|知道|可以|没有|就是|这样|那样|一个|"
-    "[我你您他她它们这那的了着过是在有不没也都就还又很太真好啊呀吧吗呢嘛啦哦噢嗯哎唉哼哈喂呗哟]"
+    "[我你您他她它们这那谁的得了着过是在有不没别把被给让也都就还又很太真好]|"
+    "[啊呀吧吗呢嘛啦哦噢嗯哎唉哼哈喂呗哟]"
 )
-_HAN = "\u3400-\u9fff"
 # The second alternative leaves "n't", "'s" and the like out of its group.
-_WORD = re.compile(rf"([{_HAN}]+)|([^\W_{_HAN}]+?)(?:n['’]t|['’][a-z]+)?(?![^\W_{_HAN}])")
+_WORD = re.compile(rf"([{HAN}]+)|([^\W_{HAN}]+?)(?:n['’]t|['’][a-z]+)?(?![^\W_{HAN}])")
 
 
 def content_words(text: str) -> list[str]:
-    """Those of `text`, in lower case. Chinese has no spaces, so each pair of characters is one."""
+    """Those of `text`, in lower case. In Chinese, each pair of characters or lone one is a word."""
     words = []
     for han, word in _WORD.findall(_EMPTY_CHINESE.sub(" ", text.lower())):
         if han:
-            words += [han[i : i + 2] for i in range(len(han) - 1)]
+            words += [han[i : i + 2] for i in range(max(1, len(han) - 1))]
         elif word not in _EMPTY and (len(word) > 1 or word.isdigit()):
             words.append(word)
     return words

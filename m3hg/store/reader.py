@@ -1,6 +1,5 @@
 """Reading a store. Rows stay on disk until asked for, so it need not fit in memory."""
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from m3hg.errors import M3hgError
 from m3hg.store.columns import read_columns
 from m3hg.store.layout import FORMAT_VERSION, WORDS, conversation_from_json, first_rows
 from m3hg.store.sealing import opening, refusing_damage, verify_seal
-from m3hg.utils.files import digest
+from m3hg.utils.files import content_hash, digest
 
 
 @dataclass
@@ -86,7 +85,7 @@ class Store:
             {name: list(zip(c.keys, c.sizes, strict=True)) for name, c in columns},
             *sorted(key for _, c in columns for key in set(compress(c.keys, c.retry))),
         )
-        adapter = self.adapter and hashlib.sha256(self.adapter).hexdigest()[:32]
+        adapter = self.adapter and content_hash(self.adapter)
         tuned = self.provenance["encoders"].get("t", {}).get("adapter")
         if (content, adapter) != (self.provenance["content"], tuned):
             raise ValueError("its content has changed")

@@ -49,7 +49,7 @@ def fit(
             "history": history,
             "tuning": adapter and Adapter.from_bytes(adapter).record,
         }
-        training_data(store, score_test, reads_text).save_model(
+        training_data(store, splits, reads_text).save_model(
             out,
             {WEIGHTS: fitted.weights()} | ({ADAPTER: adapter} if adapter else {}),
             metrics,
@@ -67,11 +67,13 @@ def scored_splits(store: Store, test: bool) -> dict[str, Features]:
     return {name: labelled_split(store, name) for name in ["valid", *["test"] * has_test]}
 
 
-def training_data(store: Store, score_test: bool, uses_adapter: bool = True) -> TrainingData:
+def training_data(
+    store: Store, scored: dict[str, Features], uses_adapter: bool = True
+) -> TrainingData:
     return TrainingData(
         store.path,
         labelled_split(store, "train").conversations,
-        {name: part.conversations for name, part in scored_splits(store, score_test).items()},
+        {name: part.conversations for name, part in scored.items()},
         store.provenance["languages"],
         Lineage.from_record(store.provenance.get("lineage") if uses_adapter else None),
     )

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,7 @@ class TrainingData:
     languages: dict[str, list[str]]  # by corpus
     inherited: Lineage = field(default_factory=Lineage)  # what the text adapter learned from
 
-    @property
+    @cached_property
     def lineage(self) -> Lineage:
         return self.inherited | Lineage.of(self.train)
 
@@ -55,21 +56,20 @@ class TrainingData:
         **fields: Any,
     ) -> None:
         """`fields` are those of `ModelConfig` that do not follow from the data."""
-        lineage = self.lineage
         languages = {c.corpus: self.languages[c.corpus] for c in self.train}
         config = ModelConfig(
             created=datetime.now(UTC).isoformat(timespec="milliseconds"),
             versions={"m3hg": __version__} | {n: version(n) for n in ("torch", "transformers")},
             languages=sorted({language for found in languages.values() for language in found}),
-            corpora=lineage.corpora,
+            corpora=self.lineage.corpora,
             corpus_languages=languages,
-            parents=list(lineage.parents),
+            parents=list(self.lineage.parents),
             caveats=[*self.caveats, *caveats],
             finds_causes=any(c.triplets for c in self.train),
             **fields,
         )
         texts = {
-            folder.FINGERPRINTS: "\n".join(sorted(lineage.fingerprints)) + "\n",
+            folder.FINGERPRINTS: "\n".join(sorted(self.lineage.fingerprints)) + "\n",
             folder.METRICS: json.dumps(metrics) + "\n",
             folder.CARD: model_card(config, metrics["scores"]),
         }

@@ -72,11 +72,12 @@ def sweep(
     variants, base = read_study(study, base, seeds)
     score_test &= study.lower() in STUDIES  # a grid is for choosing, so it never sees test
     with Store(features) as store:
-        scored = {name: p.conversations for name, p in scored_splits(store, score_test).items()}
+        data = training_data(store, scored_splits(store, score_test))
+        scored = data.scored
         if not any(c.triplets for c in scored["valid"]):
             raise M3hgError(f"{features}: its valid split has no causes to score. Label some.")
         configs, notes = variant_configs(variants, base, usable_modalities(store), study)
-        content, caveats = store.provenance["content"], training_data(store, score_test).caveats
+        content, caveats = store.provenance["content"], data.caveats
     split = "test" if any(c.triplets for c in scored.get("test", [])) else "valid"
     codes = {name: _code_version(config) for name, config in configs.items()}
     runs = {

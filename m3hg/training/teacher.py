@@ -14,9 +14,11 @@ class Teacher:
     """It never runs: its store has its turn vectors, and its tuning heads give its logits."""
 
     def __init__(self, store: Store, conversations: Sequence[Conversation]) -> None:
-        stored = dict(zip(map(_texts, store.conversations), store.features.starts, strict=True))
+        stored = dict(
+            zip((c.texts for c in store.conversations), store.features.starts, strict=True)
+        )
         self._first_rows = {
-            (c.corpus, c.id): stored[_texts(c)] for c in conversations if _texts(c) in stored
+            (c.corpus, c.id): stored[c.texts] for c in conversations if c.texts in stored
         }
         if not store.adapter or not self._first_rows:
             raise M3hgError(
@@ -38,7 +40,3 @@ class Teacher:
         first = self._first_rows[conversation.corpus, conversation.id]
         rows = first + np.array([int(u.source_number) - 1 for u in conversation.utterances])
         return self._vectors[rows[0] : rows[-1] + 1][rows - rows[0]]
-
-
-def _texts(conversation: Conversation) -> tuple[str, ...]:
-    return tuple(utterance.text for utterance in conversation.utterances)

@@ -16,7 +16,7 @@ from m3hg.extract.backbone import Backbone
 from m3hg.extract.int8 import quantise
 from m3hg.extract.request import TextModel
 from m3hg.extract.text import BATCH_TOKENS
-from m3hg.extract.tokens import Tokens, tokenise
+from m3hg.extract.tokens import MeanPooling, Tokens, tokenise
 from m3hg.model.adapter import Adapter, new_heads
 from m3hg.model.batch import Logits, collate
 from m3hg.model.config import FitConfig
@@ -24,6 +24,7 @@ from m3hg.model.decoding import gather_probabilities
 from m3hg.model.losses import likelihood_loss
 from m3hg.model.segments import Segment, cut_segments
 from m3hg.monitor import Monitor
+from m3hg.store.layout import first_rows
 from m3hg.training.distillation import DistillationLoss
 from m3hg.training.recipe import Tuning
 from m3hg.training.trainer import Trainer
@@ -146,15 +147,12 @@ def _reach(backbone: Backbone, recipe: Tuning) -> tuple[int, int, int]:
 
 def _turn_vectors(backbone: Backbone, layer: int, batch: Batch) -> Tensor:
     """[turns in all, width]"""
-    ids = [row.ids for example in batch for row in example.tokens.rows]
-    states = iter(backbone.hidden_states(ids, [layer])[:, 0].split([len(row) for row in ids]))
-    vectors = []
-    for example in batch:
-        means = torch.zeros(example.tokens.turn_count, backbone.width, device=backbone.device)
-        for row in example.tokens.rows:
-            row.turns.add(next(states), into=means)
-        vectors.append(means)
-    return torch.cat(vectors)
+    rows = [row for example in batch for row in example.tokens.rows]
+    starts = first_rows([example.tokens.turn_count for example in batch]).tolist()
+    firsts = (start for start, e in zip(starts, batch, strict=False) for _ in e.tokens.rows)
+    ids = [row.ids for row in rows]
+    pool = MeanPooling.joined([row.turns for row in rows], map(len, ids), firsts)
+    return pool(backbone.hidden_states(ids, [layer])[:, 0])[1]
 
 
 def _tokenised(backbone: Backbone, conversations: Sequence[Conversation]) -> list[TokenisedSegment]:

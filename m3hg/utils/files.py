@@ -111,4 +111,8 @@ def cache_folder() -> Path:
 
 def digest(*parts: object) -> str:
     """A short, stable name for JSON-like values."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
+    return content_hash(json.dumps(parts, sort_keys=True, default=str).encode())
+
+
+def content_hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]

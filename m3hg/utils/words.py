@@ -7,8 +7,9 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-_HAN = "\u3400-\u9fff\uf900-\ufaff"
-_LETTERS = rf"(?:[^\W_{_HAN}][\u0300-\u036f]*)+"  # with any accents typed as marks of their own
+HAN = "\u3400-\u9fff\uf900-\ufaff"  # for a character class
+HAN_CHARACTER = re.compile(f"[{HAN}]")
+_LETTERS = rf"(?:[^\W_{HAN}][\u0300-\u036f]*)+"  # with any accents typed as marks of their own
 _WORD = re.compile(
     rf"(?P<pause>\.(?:\s*\.)+|…+|-{{2,}}|[—–]+|(?<=\s)-(?=\s))|{_LETTERS}(?:['’-]{_LETTERS})*|\S"
 )

@@ -22,6 +22,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 Slot = tuple[Executor, str | None]  # takes one task at a time; None lets a worker choose a device
 
+GPU_TASK_FACTOR = 16
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -30,6 +32,10 @@ class Workers:
     devices: Sequence[str] = ("cpu",)
     scheduler: str | None = None
     cpu_only: bool = False  # or each of the cluster's workers takes a GPU if it has one
+
+    def task_size(self, on_cpu: int) -> int:
+        """A GPU spends a small task waiting for Python, so it gets larger ones."""
+        return on_cpu if "cpu" in self.devices else GPU_TASK_FACTOR * on_cpu
 
     def run(
         self, function: Callable[[Task, str], Result], tasks: Iterable[Task]

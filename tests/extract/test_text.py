@@ -94,7 +94,8 @@ def test_no_word_of_overlong_text_is_dropped(encoder):
     assert max(len(row.ids) for row in tokens.rows) == 128
     means = torch.zeros(304, 1)
     for row in tokens.rows:
-        row.words.add(torch.ones(len(row.ids), 1), into=means)
+        groups, sums = row.words(torch.ones(len(row.ids), 1))
+        means[groups] += sums
     torch.testing.assert_close(means, torch.ones(304, 1))
     features = encoder.encode([conversation], words=True)
     assert features["t"][0].any(axis=1).all() and features["words"][0].any(axis=1).all()

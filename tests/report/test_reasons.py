@@ -13,14 +13,25 @@ def ranks(earlier, own):
 
 @pytest.mark.parametrize(
     "outburst",
-    ["that", "Great", "WHAT A FRAUD", "You can't be serious!", "你怎么这样啊！", "😡", ""],
+    [
+        "that",
+        "Great",
+        "WHAT A FRAUD",
+        "You can't be serious!",
+        "你怎么这样啊！",
+        "你给我滚！",
+        "😡",
+        "",
+    ],
 )
 def test_an_outburst_ranks_below_the_turn_that_states_a_reason(outburst):
     assert ranks("The flight was cancelled.", outburst) == [1, 2]
     assert ranks("Hello.", outburst) == [2, 1]
 
 
-@pytest.mark.parametrize("reason", ["You lost my suitcase!", "你把我的行李弄丢了！"])
+@pytest.mark.parametrize(
+    "reason", ["You lost my suitcase!", "你把我的行李弄丢了！", "我怕你舍不得我走。"]
+)
 def test_among_reasons_the_more_probable_is_first(reason):
     assert ranks("The flight was cancelled.", reason) == [2, 1]
 

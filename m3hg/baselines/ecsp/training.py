@@ -30,7 +30,7 @@ from m3hg.model.decoding import above
 from m3hg.model.losses import focal_loss
 from m3hg.monitor import SILENT, Monitor
 from m3hg.store import Store
-from m3hg.training.fit import training_data
+from m3hg.training.fit import scored_splits, training_data
 from m3hg.training.trainer import History, Trainer
 from m3hg.training.tuning import warn_if_long
 from m3hg.utils.batching import by_length
@@ -50,7 +50,7 @@ def fit_ecsp(
 ) -> None:
     """Train the "classifier" and the "reader" of `sources`, and save them in `out`."""
     with Store(features) as store:
-        data = training_data(store, score_test, uses_adapter=False)
+        data = training_data(store, scored_splits(store, score_test), uses_adapter=False)
         content = store.provenance["content"]
     train, splits = data.train, data.scored
     if not any(t.span for c in train for t in c.triplets):

@@ -20,6 +20,7 @@ from m3hg.datasets.transcripts.speakers import (
     split_label,
 )
 from m3hg.monitor import Monitor
+from m3hg.utils.words import HAN_CHARACTER
 
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s([^<>]*)>")
 _MARKUP = re.compile(
@@ -34,7 +35,6 @@ _SECOND_DASH = re.compile(
 )
 _NEW_SENTENCE = re.compile(r"(?<=[.!?]) | (?=>>)")
 _END_OF_SENTENCE = re.compile(r"(?:(?<!\.\.)\.|[!?。！？])[\"'”’)\]]*$")
-_HAN = re.compile("[\u3400-\u9fff]")
 _LONGEST_BREATH = 3  # seconds between two cues of one sentence
 
 
@@ -126,7 +126,7 @@ def _in_one_language(
 
 
 def _is_chinese(line: _Line) -> bool:
-    return _HAN.search(line.text) is not None
+    return HAN_CHARACTER.search(line.text) is not None
 
 
 def _turns(cue: Cue, lines: list[_Line], labels: set[str]) -> list[Row]:
