@@ -10,7 +10,7 @@ from m3hg.extract.speech.voice import Voice, measure_clips
 from m3hg.monitor import SILENT, Monitor
 
 DB_A_SEMITONE = 2.0  # about how much louder a voice gets as it rises
-LEAST_SPREAD_DB = 3.0  # so that an even voice, or two like turns, are not made to look far apart
+LEAST_SPREAD_DB = 6.0  # calm talk varies by about this much, and must not look raised
 
 
 def add_arousal(
