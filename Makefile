@@ -5,7 +5,7 @@ DATA ?= ../shared/data
 STORES ?= store
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint ready-en ready-zh
+.PHONY: demo test lint ready-en ready-en-fast ready-zh
 
 demo: $(VENV)/.installed
 	$(BIN)/m3hg predict examples/dinner --model en
@@ -19,16 +19,15 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 
 # Rebuild a pretrained model. DATA holds a folder for each corpus (see docs/inputs.md).
-ready-en: $(VENV)/.installed
-	$(BIN)/m3hg extract --dataset ecf --dataset reccon --dataset written-support \
-	  --dataset written-talk --dataset goemotions --dataset service --data $(DATA) \
-	  --spans $(DATA)/semeval/Subtask_1_train.json --tuning recipes/en.toml --restyle bare --int8 \
-	  --out $(STORES)/en.h5
-	$(BIN)/m3hg fit --features $(STORES)/en.h5 --out m3hg/pretrained/en --overwrite
+ENGLISH = --dataset ecf --dataset reccon --dataset written-support --dataset written-talk \
+  --dataset goemotions --dataset service --spans $(DATA)/semeval/Subtask_1_train.json --restyle bare
+en = $(ENGLISH)
+en-fast = $(ENGLISH) --text-encoder FacebookAI/roberta-base --teacher $(STORES)/en.h5 # ready-en's
+zh = --dataset mecad --dataset mecesd --dataset ecf
 
-ready-zh: $(VENV)/.installed
-	$(BIN)/m3hg extract --dataset mecad --dataset ecf --data $(DATA) --epochs 1 --out $(STORES)/zh.h5
-	$(BIN)/m3hg fit --features $(STORES)/zh.h5 --out m3hg/pretrained/zh --overwrite
+ready-en ready-en-fast ready-zh: ready-%: $(VENV)/.installed
+	$(BIN)/m3hg extract $($*) --data $(DATA) --tuning recipes/$*.toml --int8 --out $(STORES)/$*.h5
+	$(BIN)/m3hg fit --features $(STORES)/$*.h5 --out m3hg/pretrained/$* --overwrite
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -8,6 +8,7 @@ from m3hg.conversation import Conversation
 from m3hg.datasets.lineage import Lineage
 from m3hg.errors import M3hgError
 from m3hg.store import Store
+from m3hg.utils.files import digest
 
 
 class Teacher:
@@ -26,7 +27,7 @@ class Teacher:
                 "with `--text-encoder TEACHER --frozen`, and give that store to --teacher."
             )
         self.adapter: bytes = store.adapter
-        self.key: str = store.provenance["content"]
+        self.key = digest(store.provenance["encoders"]["t"], sorted(stored))  # media may be added
         self.lineage = Lineage.from_record(store.provenance.get("lineage")) | Lineage(
             parents=(f"the teacher in `{store.path.name}`, whose labels are a model's",)
         )
