@@ -18,7 +18,7 @@ from m3hg.extract import plan as keys
 from m3hg.extract import prosody
 from m3hg.extract.imported import import_features
 from m3hg.extract.request import HIDDEN_LAYERS, Request, TextModel, Tuner
-from m3hg.extract.sources import EncoderSource, Kind, default_encoders, media_encoder
+from m3hg.extract.sources import INT8_OPTIONS, EncoderSource, Kind, default_encoders, media_encoder
 from m3hg.monitor import SILENT, Monitor
 from m3hg.store.layout import WORDS, Entry, conversation_to_json
 from m3hg.store.writer import Plan, StoreWriter, writing
@@ -165,7 +165,7 @@ class Extraction:
         name = request.encoders.get("t") or self.defaults["t"]
         start = request.warm_start or TextModel(EncoderSource.find(name, self.monitor))
         if request.int8:
-            start = replace(start, source=replace(start.source, options={"int8": True}))
+            start = replace(start, source=replace(start.source, options=INT8_OPTIONS))
         if not request.tuner or start.source.kind is Kind.REGISTERED:
             return start
         adapter = self._tuned(start, request.tuner)

@@ -37,6 +37,7 @@ PINNED = {
 }
 # What new stores record. An encoder with no options behaves as it did for format 1.
 MEDIA_OPTIONS: dict[str, dict[str, Any]] = {"a": {}, "v": {"whole_frame": True}}
+INT8_OPTIONS = {"int8": True}
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 
 
@@ -71,7 +72,7 @@ class EncoderSource:
     def of(cls, record: Mapping[str, Any]) -> "EncoderSource":
         """The reverse of `record`."""
         name, revision, options = record["name"], record["revision"], record.get("options", {})
-        if options and options not in MEDIA_OPTIONS.values():
+        if options and options not in [*MEDIA_OPTIONS.values(), INT8_OPTIONS]:
             raise M3hgError(f"The encoder {record} is unknown to this m3hg. Upgrade m3hg.")
         kind, _, rest = revision.partition("-")
         if kind in set(Kind):
