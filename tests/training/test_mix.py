@@ -105,3 +105,19 @@ def test_the_graph_can_be_the_tuning_head(run, corpus, tiny_encoder, tmp_path):
     assert type(adapter.heads.network).__name__ == "M3HG"
     alone = json.loads((out / "metrics.json").read_text())["members_alone"]["tuning_heads"]
     assert alone["valid"]["cues"] == pytest.approx(adapter.record["history"][-1]["score"], abs=3)
+
+
+def test_an_int8_student_is_fitted_predicts_and_is_tuned_further(
+    corpus, store, tiny_encoder, tmp_path
+):
+    options = {"tuning": Tuning(epochs=1), "restyle": "bare"}
+    student = m3hg.extract_features(
+        corpus, tmp_path / "s.h5", text_encoder=tiny_encoder, teacher=store, int8=True, **options
+    )
+    model = m3hg.fit(student, tmp_path / "m", width=8, epochs=1)
+    cached = m3hg.predict_store(model, student, "test")[:10]
+    for fresh, stored in zip(m3hg.Pipeline(model)(corpus / "test.json"), cached, strict=True):
+        assert [u.emotion for u in fresh.utterances] == [u.emotion for u in stored.utterances]
+    further = m3hg.extract_features(corpus, tmp_path / "f.h5", text_encoder=model, **options)
+    with Store(further) as opened:
+        assert opened.provenance["encoders"]["t"]["options"] == {"int8": True}
