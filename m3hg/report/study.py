@@ -1,19 +1,21 @@
 """The results of a sweep: a sheet of runs, and tables with each variant's mean and spread."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
 from typing import Any
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 
 from m3hg.report.plots import draw_plots, plot_names
 from m3hg.report.sheets import sheet
-from m3hg.report.tables import Table, plus_minus, systems_table, systems_view
+from m3hg.report.tables import Table, plus_minus, significance, systems_table, systems_view
 from m3hg.report.variants import Run, split_of, variants_of
 
-CAPTION = "Weighted F1, mean ± standard deviation over seeds. Δ: 6 Avg against the first row."
+CAPTION = (
+    "Weighted F1, mean ± standard deviation over seeds. Δ: 6 Avg against the first row. "
+    "p: paired bootstrap of that."
+)
 
 
 @dataclass
@@ -22,8 +24,9 @@ class Study:
     file), and `evaluate`'s scores under `valid` and, if that was scored, `test`."""
 
     runs: Sequence[Run]
+    comparisons: dict[str, dict[str, Any]]  # from `compare_systems`, for each corpus
     caveats: list[str] = field(default_factory=list)
-    comparison: dict[str, Any] | None = None  # from `compare_systems`; it makes the table Table 2
+    by_emotion: bool = False  # as in the paper's Table 2
 
     @staticmethod
     def file_names(settings: Iterable[dict[str, Any]]) -> list[str]:
@@ -31,10 +34,10 @@ class Study:
         return ["results.csv", "results.md", "results.tex", *plot_names(settings)]
 
     def files(self) -> Iterator[tuple[str, str | bytes]]:
-        records, table = [_record(run) for run in self.runs], self.table()
+        records, tables = [_record(run) for run in self.runs], self.tables()
         yield "results.csv", sheet(list(records[0]), records)
-        yield "results.md", table.markdown()
-        yield "results.tex", table.latex()
+        yield "results.md", "\n".join(table.markdown() for table in tables)
+        yield "results.tex", "\n".join(table.latex() for table in tables)
         yield from draw_plots(self.runs)
 
     @property
@@ -42,32 +45,41 @@ class Study:
         own = (f"{run['variant']}: {run['note']}" for run in self.runs if run["note"])
         return [*dict.fromkeys(own), *self.caveats]
 
-    def table(self) -> Table:
-        split = split_of(self.runs[0])
-        if self.comparison:
-            return systems_table(self.comparison | {"notes": [f"Split: {split}.", *self.notes]})
+    def tables(self) -> list[Table]:
+        """One for each corpus, since a pooled score could be set beside nobody else's."""
+        if self.by_emotion:
+            return [systems_table(self.comparison(corpus)) for corpus in self.comparisons]
+        return [self._averages(corpus) for corpus in self.comparisons]
+
+    def comparison(self, corpus: str) -> dict[str, Any]:
+        data = f"Data: {corpus}, {split_of(self.runs[0])} split."
+        return self.comparisons[corpus] | {"notes": [data, *self.notes]}
+
+    def _averages(self, corpus: str) -> Table:
+        def score(key: str) -> Callable[[Any], float]:
+            return lambda scores: scores.get("corpora", {}).get(corpus, scores)[key]
+
+        split, comparison = split_of(self.runs[0]), self.comparison(corpus)
         columns = [("6 Avg", "f1_6avg", split), ("4 Avg", "f1_4avg", split)]
         if split != "valid":
             columns.insert(0, ("6 Avg", "f1_6avg", "valid"))
-        rows = [
-            ["Variant", "Seeds", *(f"{on.capitalize()} {name}" for name, _, on in columns), "Δ"]
-        ]
-        variants = variants_of(self.runs)
-        reference, _ = variants[0].spread(itemgetter("f1_6avg"))
+        names = [f"{on.capitalize()} {name}" for name, _, on in columns]
+        rows, variants = [["Variant", "Seeds", *names, "Δ", "p"]], variants_of(self.runs)
+        reference, _ = variants[0].spread(score("f1_6avg"))
         for variant in variants:
-            figures = [plus_minus(*variant.spread(itemgetter(key), on)) for _, key, on in columns]
-            change = variant.spread(itemgetter("f1_6avg"))[0] - reference
+            figures = [plus_minus(*variant.spread(score(key), on)) for _, key, on in columns]
+            change = variant.spread(score("f1_6avg"))[0] - reference
             shown = "" if variant is variants[0] else f"{change:+z.2f}".replace("-", "−")
-            rows.append([variant.name, str(len(variant.runs)), *figures, shown])
-        return Table("Study", rows, [CAPTION, *self.notes])
+            p_value = significance(comparison["systems"][variant.name]["p_value"])
+            rows.append([variant.name, str(len(variant.runs)), *figures, shown, p_value])
+        return Table("Study", rows, [CAPTION, *comparison["notes"]])
 
 
 def study_table(study: Study) -> RenderableType:
     """A study for the terminal."""
-    table = study.table()
-    if study.comparison:
-        return systems_view(study.comparison | {"notes": table.notes[1:]})
-    return table.view()
+    if study.by_emotion:
+        return Group(*(systems_view(study.comparison(corpus)) for corpus in study.comparisons))
+    return Group(*(table.view() for table in study.tables()))
 
 
 def _flat(scores: dict[str, Any], prefix: str = "") -> dict[str, float]:

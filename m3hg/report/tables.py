@@ -109,7 +109,7 @@ def systems_table(comparison: Mapping[str, Any], keys: Sequence[str] = (*SIX, *A
         mean, deviation = own["mean"], own["deviation"]
         bold |= {(len(rows), j) for j, key in enumerate(keys, 2) if mean[key] == best[key] > 0}
         figures = [plus_minus(mean[key], deviation[key]) for key in keys]
-        rows.append([name, str(own["runs"]), *figures, _significance(own["p_value"])])
+        rows.append([name, str(own["runs"]), *figures, significance(own["p_value"])])
     note = (
         f"Triplet F1 on {comparison['conversations']:,} conversations: mean ± standard deviation "
         f"over runs, the best in bold. p: paired bootstrap of the mean 6 Avg against "
@@ -126,7 +126,7 @@ def systems_view(comparison: Mapping[str, Any]) -> RenderableType:
     return Group(by_emotion.view(), systems_table(comparison, AVERAGES).view())
 
 
-def _significance(p_value: float | None) -> str:
+def significance(p_value: float | None) -> str:
     if p_value is None:
         return ""
     return ("<0.001" if p_value < 0.001 else f"{p_value:.3f}") + "*" * (p_value < SIGNIFICANT)

@@ -4,7 +4,6 @@ import inspect
 import json
 import re
 import time
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cache, lru_cache
 from importlib.metadata import version
@@ -14,7 +13,6 @@ from uuid import uuid4
 
 import torch
 
-from m3hg.conversation import Conversation
 from m3hg.errors import M3hgError
 from m3hg.metrics import compare_systems, evaluate, read_predictions
 from m3hg.model.config import FitConfig
@@ -106,14 +104,17 @@ def sweep(
         about = {"variant": name, "settings": variants[name], "note": notes.get(name, "")}
         shown = {key: result[key] for key in ("seed", "seconds", "history", "valid", split)}
         rows.append(about | shown | {"predictions": file})
-    results = Study(rows, caveats)
-    if study.lower() == "baselines":
 
-        def predictions(name: str) -> Iterator[list[Conversation]]:
-            own = (row["predictions"] for row in rows if row["variant"] == name)
-            return (read_predictions(out / file, scored[split]) for file in own)
+    def comparison(corpus: str) -> dict[str, Any]:
+        gold = [c for c in scored[split] if c.corpus == corpus]
+        kept = {name: [out / files[key] for key in runs if key[0] == name] for name in variants}
+        return compare_systems(
+            gold, {name: (read_predictions(f, gold) for f in own) for name, own in kept.items()}
+        )
 
-        results.comparison = compare_systems(scored[split], {n: predictions(n) for n in variants})
+    corpora = dict.fromkeys(c.corpus for c in scored[split] if c.triplets)
+    comparisons = {corpus: comparison(corpus) for corpus in corpora}
+    results = Study(rows, comparisons, caveats, by_emotion=study.lower() == "baselines")
     for name, text in results.files():
         outputs[name].write(text)
     return results

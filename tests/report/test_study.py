@@ -27,9 +27,14 @@ def run(chat):
     return run
 
 
+def study_of(runs, caveats=()):
+    systems = {run["variant"]: {"p_value": 0.03} for run in runs}
+    return Study(runs, {"chats": {"systems": systems}}, [*caveats])
+
+
 def test_a_k_study(run, shown):
     rows = [run(f"k={k}", seed, 40.0 - k + 2 * seed, {"k": k}) for k in (1, 2) for seed in range(3)]
-    files = dict(Study(rows).files())
+    files = dict(study_of(rows).files())
     assert list(files) == Study.file_names([{"k": 1}])
     assert all(files[f"{n}.png"][1:4] == b"PNG" for n in ("emotions", "learning_curves", "k"))
     sheet = list(csv.DictReader(files["results.csv"].splitlines()))
@@ -37,16 +42,16 @@ def test_a_k_study(run, shown):
         ("39.0", "40.0"),
         ("41.0", "42.0"),
     ]
-    row = "| k=2 | 3 | 41.00 ± 2.00 | 40.00 ± 2.00 | 100.00 ± 0.00 | −1.00 |"
+    row = "| k=2 | 3 | 41.00 ± 2.00 | 40.00 ± 2.00 | 100.00 ± 0.00 | −1.00 | 0.030\\* |"
     assert row in files["results.md"]
     assert r"40.00 $\pm$ 2.00" in files["results.tex"]
-    assert "40.00 ± 2.00" in shown(study_table(Study(rows)))
+    assert "40.00 ± 2.00" in shown(study_table(study_of(rows)))
 
 
 def test_one_seed_no_test_split_and_an_awkward_name(run, shown):
-    study = Study([run("$a_b$ & [c]|", 0, 30.0, {}, test=None, note="no audio")], ["A toy."])
-    assert r"| \$a\_b\$ \& \[c\]\| | 1 | 31.00 |" in study.table().markdown()
-    assert r"\$a\_b\$ \& {[}c]\textbar{} & 1 & 31.00" in study.table().latex()
+    study = study_of([run("$a_b$ & [c]|", 0, 30.0, {}, test=None, note="no audio")], ["A toy."])
+    assert r"| \$a\_b\$ \& \[c\]\| | 1 | 31.00 |" in study.tables()[0].markdown()
+    assert r"\$a\_b\$ \& {[}c]\textbar{} & 1 & 31.00" in study.tables()[0].latex()
     text = shown(study_table(study))
     assert "$a_b$ & [c]|: no audio" in text and "A toy." in text and "Test" not in text
 

@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+import m3hg
 from m3hg.errors import M3hgError
 from m3hg.metrics import compare_systems, prediction_files, read_predictions
 from m3hg.model.config import FitConfig
@@ -54,7 +55,7 @@ def test_a_grid_never_scores_test(sweep, tmp_path):
     study = sweep()
     (kept,) = (tmp_path / "out" / "runs").iterdir()
     assert "test" not in json.loads(kept.read_bytes())
-    assert study.table().rows[0] == ["Variant", "Seeds", "Valid 6 Avg", "Valid 4 Avg", "Δ"]
+    assert study.tables()[0].rows[0][2:] == ["Valid 6 Avg", "Valid 4 Avg", "Δ", "p"]
 
 
 def test_runs_are_repeated_when_the_code_changes(sweep, tmp_path, monkeypatch):
@@ -73,9 +74,20 @@ def test_the_kept_predictions_give_table_2_again(sweep, store, tmp_path):
     files = prediction_files([tmp_path / "out" / "predictions" / "test"])
     systems = {name: [read_predictions(f, gold) for f in own] for name, own in files.items()}
     again = compare_systems(gold, systems)
-    assert again == study.comparison and again["reference"] == "M3HG" and len(systems) == 6
+    assert (
+        {"cues": again} == study.comparisons and again["reference"] == "M3HG" and len(systems) == 6
+    )
     written = (tmp_path / "out" / "results.md").read_text(encoding="utf-8").splitlines()
     assert set(systems_table(again).markdown().splitlines()) <= set(written)
     for run in study.runs:
         mean = again["systems"][run["variant"]]["mean"]
         assert mean["f1_6avg"] == pytest.approx(run["test"]["f1_6avg"])
+
+
+def test_each_corpus_has_its_own_table(sweep, corpus, model, tmp_path):
+    options = {"text_encoder": model, "frozen": True, "restyle": "bare"}
+    study = sweep(features=m3hg.extract_features(corpus, tmp_path / "s.h5", **options))
+    for name, table in zip(["cues", "cues-bare"], study.tables(), strict=True):
+        assert f"Data: {name}, valid split." in table.notes
+        assert table.rows[1][2] == f"{study.runs[0]['valid']['corpora'][name]['f1_6avg']:.2f}"
+        assert study.comparisons[name]["conversations"] == 10
