@@ -473,10 +473,10 @@ def _show_run(run: Path) -> None:
     from m3hg.training.card import headline_table
 
     facts = ModelFolder(run)
-    headers, *rows = headline_table(facts.scores)
+    (headers, *rows), notes = headline_table(facts.scores)
     Console().print(number_table(headers, rows))
-    for caveat in facts.config.caveats:
-        say(caveat)
+    for note in [*notes, *facts.config.caveats]:
+        say(note)
     print(f"Saved {run}")
 
 

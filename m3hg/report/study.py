@@ -72,7 +72,7 @@ class Study:
             shown = "" if variant is variants[0] else f"{change:+z.2f}".replace("-", "−")
             p_value = significance(comparison["systems"][variant.name]["p_value"])
             rows.append([variant.name, str(len(variant.runs)), *figures, shown, p_value])
-        return Table("Study", rows, [CAPTION, *comparison["notes"]])
+        return Table(f"Study on {corpus}", rows, [CAPTION, *comparison["notes"]])
 
 
 def study_table(study: Study) -> RenderableType:

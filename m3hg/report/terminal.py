@@ -6,7 +6,7 @@ Users' words only ever travel in `Text` objects, which rich does not read as mar
 from collections.abc import Iterable, Mapping, Sequence
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Group, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -32,7 +32,9 @@ def number_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Ta
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
     table.collapse_padding = True
     for index, header in enumerate(headers):
-        table.add_column(plain(header), justify="right" if index else "left", overflow="fold")
+        unbroken = max(map(len, header.split()), default=None)
+        justify: JustifyMethod = "right" if index else "left"
+        table.add_column(plain(header), justify=justify, overflow="fold", min_width=unbroken)
     for row in rows:
         table.add_row(*(cell if isinstance(cell, Text) else plain(_figure(cell)) for cell in row))
     return table

@@ -11,39 +11,33 @@ from m3hg.inference.config import EncoderRecord, ModelConfig
 from m3hg.metrics import SCORE_NAMES
 
 TITLES = {"m3hg": "M³HG", "ecsp": "ECSP"}
+CARD_SCORES = ("f1_6avg", "f1_4avg", "strict_f1", "proportional_f1", "emotion_f1", "false_alarms")
+BY_CHARACTER = "† Counted in characters, as SemEval's tokens do not fit these labels."
 
 
-def _fairest(scores: dict[str, Any]) -> dict[str, Any]:
-    """SemEval's token rules score ordinarily typed text near zero, so that goes by characters."""
-    by_character = scores.get("spans", {}).get("by_character")
-    if not by_character:
-        return scores
-    others = {
-        key: value for key, value in scores.items() if key.removesuffix("_f1") not in by_character
-    }
-    return others | {
-        f"{kind}_characters": of["weighted"]["f1"] for kind, of in by_character.items()
-    }
-
-
-def headline_table(scores: dict[str, Any]) -> list[list[str]]:
-    """The main figures for each split and, where there are several, each corpus. Header first."""
-    rows = {
-        f"{corpus} {split}".strip(): _fairest(of)
+def headline_table(scores: dict[str, Any]) -> tuple[list[list[str]], list[str]]:
+    """The main figures for each split and corpus, header first, and any note on them."""
+    figures = {
+        f"{corpus} {split}".strip(): _figures(of)
         for split, overall in scores.items()
         for corpus, of in overall.get("corpora", {"": overall}).items()
     }
-    keys = [
-        key for key in SCORE_NAMES if key != "micro_f1" and any(key in of for of in rows.values())
-    ]
-    return [
-        ["Data", *(SCORE_NAMES[key] for key in keys)],
-        *([name, *(f"{of[k]:.2f}" if k in of else "" for k in keys)] for name, of in rows.items()),
-    ]
+    keys = [key for key in CARD_SCORES if any(key in of for of in figures.values())]
+    rows = [[name, *(of.get(key, "") for key in keys)] for name, of in figures.items()]
+    marked = any(cell.startswith("†") for row in rows for cell in row[1:])
+    return [["Data", *map(SCORE_NAMES.__getitem__, keys)], *rows], [BY_CHARACTER] * marked
+
+
+def _figures(scores: dict[str, Any]) -> dict[str, str]:
+    """SemEval's token rules score ordinarily typed text near zero, so that goes by characters."""
+    figures = {key: f"{scores[key]:.2f}" for key in CARD_SCORES if key in scores}
+    for kind, of in scores.get("spans", {}).get("by_character", {}).items():
+        figures[f"{kind}_f1"] = f"†{of['weighted']['f1']:.2f}"
+    return figures
 
 
 def model_card(config: ModelConfig, scores: dict[str, Any]) -> str:
-    header, *rows = headline_table(scores)
+    figures, notes = headline_table(scores)
     network = config.settings.get("network", config.kind)
     finds = "which turn and words" if config.spans else "which turn"
     causes = f", and {finds} caused it" if config.finds_causes else ". It finds no causes"
@@ -58,7 +52,8 @@ def model_card(config: ModelConfig, scores: dict[str, Any]) -> str:
         *_training_data(config),
         "## Scores",
         "Percentages. Epochs and thresholds were chosen on valid, which flatters it.",
-        _table([header, *rows]),
+        _table(figures),
+        *notes,
         *config.caveats,
         "## Limits",
         "It infers *expressed* emotion as labelled in the data above, not what anyone feels, and "
