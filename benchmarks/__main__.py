@@ -19,7 +19,7 @@ parser.add_argument(
     help="English conversations; for fit, a store; for media, a folder to keep generated clips in",
 )
 parser.add_argument("--sizes", type=int, nargs="+", default=[8, 48], help="conversations or clips")
-parser.add_argument("--model", default="en", help="for the case `model`")
+parser.add_argument("--models", nargs="+", default=["en", "en-fast"], help="for the case `model`")
 options = parser.parse_args()
 device = choose_device(None)
 print(f"{device}, encoders in {compute_dtype(device)}")
@@ -29,7 +29,7 @@ with tempfile.TemporaryDirectory() as folder:
     match options.case:
         case "model":
             for size in options.sizes:
-                text.pretrained(work, text.repeated(m3hg.read(options.input), size), options.model)
+                text.pretrained(work, text.repeated(m3hg.read(options.input), size), options.models)
         case "text":
             for size in options.sizes:
                 text.extraction(work, text.repeated(m3hg.read(options.input), size), device)

@@ -75,16 +75,16 @@ def extraction(work: Path, conversations: list[Conversation], device: torch.devi
     )
 
 
-def pretrained(work: Path, conversations: list[Conversation], model: str) -> None:
+def pretrained(work: Path, conversations: list[Conversation], models: list[str]) -> None:
     """All of `predict`, against the unpadded encoder alone. One conversation times the start-up."""
-    ours, baseline = [], []
-    for part in (conversations[:1], conversations):
-        table = write_table(work / "text.json", part)
-        ours.append(process("m3hg", "predict", table, "--model", model, "--format", "json"))
-        baseline.append(plain(work, part, "unpadded"))
-    show(f"predict with {model}, {len(conversations)} conversations", ours[1], baseline[1])
-    rest = [replace(all_, seconds=all_.seconds - one.seconds) for one, all_ in (ours, baseline)]
-    show("the same after start-up", *rest)
+    parts = conversations[:1], conversations
+    tables = [write_table(work / f"{len(part)}.json", part) for part in parts]
+    baseline = [plain(work, part, "unpadded") for part in parts]
+    for model in models:
+        ours = [process("m3hg", "predict", t, "--model", model, "--format", "json") for t in tables]
+        show(f"predict with {model}, {len(conversations)} conversations", ours[1], baseline[1])
+        rest = [replace(all_, seconds=all_.seconds - one.seconds) for one, all_ in (ours, baseline)]
+        show("the same after start-up", *rest)
 
 
 def scaling(work: Path, conversations: list[Conversation]) -> None:

@@ -46,7 +46,9 @@ app.add_typer(annotate, name="annotate")
 
 Features = Annotated[Path, Option(help="A store that `extract` wrote.")]
 RunFolder = Annotated[Path | None, Option(help="The model's folder. Default: a new one in runs/.")]
-Model = Annotated[str | None, Option(metavar="NAME|DIR", help="en, zh, a folder, or OWNER/NAME.")]
+Model = Annotated[
+    str | None, Option(metavar="NAME|DIR", help="en, en-fast, zh, a folder, or OWNER/NAME.")
+]
 Config = Annotated[str | None, Option(metavar="FILE", help="A TOML file of settings, or `paper`.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Threshold = Annotated[float | None, Option(min=0.001, max=1, help="Higher: fewer, surer triplets.")]

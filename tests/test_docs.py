@@ -24,7 +24,8 @@ def text_of(page):
 )
 def test_examples_run(page, model, tiny_encoder, sample, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    shutil.copytree(model, tmp_path / "ready" / "en")
+    for name in ("en", "en-fast"):
+        shutil.copytree(model, tmp_path / "ready" / name)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("m3hg.inference.choosing.PRETRAINED", tmp_path / "ready")
     monkeypatch.setattr("m3hg.extract.sources.MINI_LM", str(tiny_encoder))

@@ -47,14 +47,14 @@ def test_a_store_can_still_be_fitted(v1):
     assert m3hg.describe(m3hg.fit("store.h5", width=8, epochs=1))["spans"]
 
 
-@pytest.mark.parametrize("language", PRETRAINED_LANGUAGES)
-def test_a_pretrained_model_is_whole_small_and_pinned(language):
+@pytest.mark.parametrize(("name", "language"), PRETRAINED_LANGUAGES.items())
+def test_a_pretrained_model_is_whole_small_and_pinned(name, language):
     import torch
 
     from m3hg.extract.sources import PINNED
     from m3hg.inference.fitted import Fitted
 
-    folder = ModelFolder(PRETRAINED / language)
+    folder = ModelFolder(PRETRAINED / name)
     assert Fitted.load(folder, torch.device("cpu")).ensemble.tuning_heads
     assert folder.describe()["megabytes"] <= 15 and language in folder.config.languages
     assert PINNED[folder.config.encoders["t"]["name"]] == folder.config.encoders["t"]["revision"]

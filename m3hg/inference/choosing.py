@@ -12,7 +12,8 @@ from m3hg.inference.hub import download_model, is_hub_name
 from m3hg.monitor import SILENT, Monitor
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
-PRETRAINED_LANGUAGES = {"en": "en", "zh": "zh"}  # by model; a language's default has its name
+# By model. A language's default has its name.
+PRETRAINED_LANGUAGES = {"en": "en", "en-fast": "en", "zh": "zh"}
 
 # What a fit from a plain encoder must show before it takes a pretrained model's place:
 FEWEST_TRAINED = 80  # conversations
