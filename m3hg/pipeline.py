@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from m3hg import datasets
 from m3hg.conversation import Conversation, media_files
-from m3hg.datasets.language import by_language
+from m3hg.datasets.language import by_language, load_identifier
 from m3hg.errors import M3hgError
 from m3hg.inference.batches import Batch, Models, NoRepeats, Task, answer_all
 from m3hg.inference.choosing import default_model, find_model
@@ -114,6 +114,7 @@ class Pipeline:
     def session(self, *, threshold: float | None = None, window: int = WINDOW_TURNS) -> Session:
         """A live chat, whose `add(speaker, text)` reads a new turn within `window` turns."""
         _check_threshold(threshold)
+        load_identifier()  # or some turn would wait half a second for it
 
         def answer(conversation: Conversation) -> Conversation:
             (task,) = self._assign([conversation])

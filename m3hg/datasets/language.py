@@ -54,6 +54,13 @@ def by_language(conversations: Sequence[Conversation], each: bool = False) -> di
     return {language: sorted(indices) for language, indices in languages.items()}
 
 
+def load_identifier() -> None:
+    """Load py3langid's model now, and not at the first text that leaves a doubt."""
+    import py3langid
+
+    py3langid.rank("ready")
+
+
 def _sample(conversations: Sequence[Conversation]) -> str:
     turns = [u.text for conversation in conversations for u in conversation.utterances]
     spread = turns[:: len(turns) // _TURNS_SAMPLED + 1]
