@@ -16,12 +16,12 @@ import transformers
 from huggingface_hub import snapshot_download
 from safetensors.torch import save_model
 
-from m3hg.extract.sources import DENSENET, PINNED, ROBERTA, ROBERTA_BASE, WHISPER
+from m3hg.extract.sources import DENSENET, PINNED, ROBERTA, ROBERTA_BASE, SMALL_FILES, WHISPER
 
 
 def fetch(cache: Path) -> None:
     for name in (ROBERTA, ROBERTA_BASE, WHISPER, DENSENET):
-        snapshot_download(name, revision=PINNED[name], cache_dir=cache, allow_patterns="*.json")
+        snapshot_download(name, revision=PINNED[name], cache_dir=cache, allow_patterns=SMALL_FILES)
 
 
 def fill(cache: Path) -> None:

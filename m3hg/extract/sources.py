@@ -38,7 +38,7 @@ PINNED = {
 # What new stores record. An encoder with no options behaves as it did for format 1.
 MEDIA_OPTIONS: dict[str, dict[str, Any]] = {"a": {}, "v": {"whole_frame": True}}
 INT8_OPTIONS = {"int8": True}
-_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+SMALL_FILES = ["*.json", "*.txt", "*.model"]
 
 
 class Kind(StrEnum):
@@ -121,13 +121,13 @@ def snapshot(
     # Some older models have only PyTorch's format, which transformers reads as weights only.
     formats = ["model*.safetensors", *["pytorch_model.bin"] * (not safetensors_only)]
     for weights in formats:
-        folder = huggingface.cached(name, revision, [*_SMALL_FILES, weights])
+        folder = huggingface.cached(name, revision, [*SMALL_FILES, weights])
         if folder and any(folder.glob(weights)) and _is_whole(folder):
             return folder
     _, files = huggingface.list_files(name, revision)
     for weights in formats:
         if fnmatch.filter(files, weights):
-            return huggingface.download(name, revision, [*_SMALL_FILES, weights], monitor)
+            return huggingface.download(name, revision, [*SMALL_FILES, weights], monitor)
     kind = "safetensors" if safetensors_only else "PyTorch"
     raise M3hgError(f"{name}: it has no {kind} weights. Use another encoder.")
 
@@ -175,7 +175,7 @@ def _fingerprint(folder: Path) -> str:
         except SafetensorError:
             raise M3hgError(f"{weights}: cut short or damaged. Copy it again.") from None
     hashed, block = hashlib.sha256(), 1 << 16
-    for path in sorted(p for kind in [*_SMALL_FILES, "*.safetensors"] for p in folder.glob(kind)):
+    for path in sorted(p for kind in [*SMALL_FILES, "*.safetensors"] for p in folder.glob(kind)):
         size = path.stat().st_size
         hashed.update(f"{path.name} {size}".encode())
         with path.open("rb") as file:

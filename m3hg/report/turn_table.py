@@ -83,7 +83,7 @@ def _chance(probability: float | None) -> tuple[str, str]:
 
 def _voice(u: Utterance) -> Cell:
     style = "bold" if reasons.is_raised(u) else "dim"
-    return [] if u.arousal is None else [(f"{u.arousal:+.1f}", style)]
+    return [] if u.arousal is None else [(f"{u.arousal:+z.1f}", style)]
 
 
 def _feeling(u: Utterance) -> Cell:
