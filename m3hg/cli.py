@@ -5,6 +5,7 @@ import errno
 import gc
 import json
 import sys
+import textwrap
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -476,7 +477,8 @@ def _show_run(run: Path) -> None:
 
     facts = ModelFolder(run)
     (headers, *rows), notes = headline_table(facts.scores)
-    Console().print(number_table(headers, rows))
+    narrow = [textwrap.fill(header, 8, break_long_words=False) for header in headers]
+    Console().print(number_table(narrow, rows))
     for note in [*notes, *facts.config.caveats]:
         say(note)
     print(f"Saved {run}")

@@ -11,6 +11,7 @@ from m3hg.metrics.matching import has_causes, triplet_keys
 from m3hg.report import reasons
 from m3hg.report.text import causes_by_turn, split_columns
 from m3hg.utils.batching import in_chunks
+from m3hg.utils.words import HAN_CHARACTER
 
 LANES = 6  # arrows beyond these share the outermost
 TIMELINE_TURNS, TIMELINE_SPEAKERS = 30, 12  # the quietest speakers share the last row
@@ -78,7 +79,7 @@ def _mean_weights(utterances: Sequence[Utterance]) -> dict[str, float]:
 def _language(utterances: Sequence[Utterance]) -> str:
     """Browsers draw Han characters in Japanese forms unless told that they are Chinese."""
     text = "".join(u.text for u in utterances)
-    return "zh" if re.search("[\u4e00-\u9fff]", text) and not re.search("[ぁ-ヺ]", text) else ""
+    return "zh" if HAN_CHARACTER.search(text) and not re.search("[ぁ-ヺ]", text) else ""
 
 
 def lay_out(conversation: Conversation, gold: Conversation | None, title: str) -> dict[str, Any]:

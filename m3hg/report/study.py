@@ -1,7 +1,7 @@
 """The results of a sweep: a sheet of runs, and tables with each variant's mean and spread."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +27,7 @@ class Study:
     comparisons: dict[str, dict[str, Any]]  # from `compare_systems`, for each corpus
     caveats: list[str] = field(default_factory=list)
     by_emotion: bool = False  # as in the paper's Table 2
+    test_only: Collection[str] = ()  # corpora with no valid split
 
     @staticmethod
     def file_names(settings: Iterable[dict[str, Any]]) -> list[str]:
@@ -61,7 +62,7 @@ class Study:
 
         split, comparison = split_of(self.runs[0]), self.comparison(corpus)
         columns = [("6 Avg", "f1_6avg", split), ("4 Avg", "f1_4avg", split)]
-        if split != "valid":
+        if split != "valid" and corpus not in self.test_only:
             columns.insert(0, ("6 Avg", "f1_6avg", "valid"))
         names = [f"{on.capitalize()} {name}" for name, _, on in columns]
         rows, variants = [["Variant", "Seeds", *names, "Δ", "p"]], variants_of(self.runs)

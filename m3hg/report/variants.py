@@ -28,5 +28,7 @@ class Variant:
 
 def variants_of(runs: Sequence[Run]) -> list[Variant]:
     """The variants in the order of their first runs."""
-    names = dict.fromkeys(run["variant"] for run in runs)
-    return [Variant(name, [run for run in runs if run["variant"] == name]) for name in names]
+    variants: dict[str, Variant] = {}
+    for run in runs:
+        variants.setdefault(run["variant"], Variant(run["variant"], [])).runs.append(run)
+    return [*variants.values()]

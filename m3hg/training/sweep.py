@@ -14,7 +14,8 @@ from uuid import uuid4
 import torch
 
 from m3hg.errors import M3hgError
-from m3hg.metrics import compare_systems, evaluate, read_predictions
+from m3hg.metrics import evaluate, read_predictions
+from m3hg.metrics.systems import compare_by_corpus
 from m3hg.model.config import FitConfig
 from m3hg.monitor import SILENT, Monitor
 from m3hg.registry import find_fusion, find_network
@@ -98,23 +99,24 @@ def sweep(
     _fit_missing([*dict.fromkeys(runs.values())], out, gpus, scheduler, monitor)
 
     rows: list[dict[str, Any]] = []
+    kept: dict[str, list[Path]] = {name: [] for name in variants}
     for (name, seed), run in runs.items():
         result, file = run.kept(out), files[name, seed]
         outputs[file].write(result["predictions"][split])
+        kept[name].append(out / file)
         about = {"variant": name, "settings": variants[name], "note": notes.get(name, "")}
         shown = {key: result[key] for key in ("seed", "seconds", "history", "valid", split)}
         rows.append(about | shown | {"predictions": file})
 
-    def comparison(corpus: str) -> dict[str, Any]:
-        gold = [c for c in scored[split] if c.corpus == corpus]
-        kept = {name: [out / files[key] for key in runs if key[0] == name] for name in variants}
-        return compare_systems(
-            gold, {name: (read_predictions(f, gold) for f in own) for name, own in kept.items()}
-        )
-
-    corpora = dict.fromkeys(c.corpus for c in scored[split] if c.triplets)
-    comparisons = {corpus: comparison(corpus) for corpus in corpora}
-    results = Study(rows, comparisons, caveats, by_emotion=study.lower() == "baselines")
+    gold = scored[split]
+    systems = {name: (read_predictions(file, gold) for file in own) for name, own in kept.items()}
+    results = Study(
+        rows,
+        compare_by_corpus(gold, systems),
+        caveats,
+        by_emotion=study.lower() == "baselines",
+        test_only={c.corpus for c in gold} - {c.corpus for c in scored["valid"] if c.triplets},
+    )
     for name, text in results.files():
         outputs[name].write(text)
     return results

@@ -66,3 +66,9 @@ def test_table_2_marks_the_best_and_the_significant(chat, shown):
     assert best.endswith("| **100.00** | **100.00** |  |")
     assert r"\textbf{100.00} & \textbf{100.00} &  \\" in systems_table(comparison).latex()
     assert "against M3HG" in " ".join(shown(systems_view(comparison)).split())
+
+
+def test_a_corpus_with_no_valid_split_shows_no_other_corpus_valid_score(run):
+    study = study_of([run("a", 0, 30.0, {})])
+    assert "Valid 6 Avg" in study.tables()[0].rows[0]
+    assert "31.00" not in replace(study, test_only={"chats"}).tables()[0].markdown()

@@ -26,6 +26,11 @@ def test_typing_habits_do_not_reach_the_encoder(typed, spaced):
     assert spelled(typed) == spelled(spaced)
 
 
+@pytest.mark.parametrize("character", "\u3400\u4e00\u9fff\uf900\ufa6d")
+def test_rare_and_compatibility_han_characters_are_words_of_their_own(character):
+    assert len(split_words(character * 3)) == 3
+
+
 def test_chinese_is_split_by_character_and_gains_no_spaces():
     assert len(split_words("你好，Ada！")) == 5
     assert spelled("你好，Ada！") == " 你好，Ada！"
