@@ -27,6 +27,8 @@ from m3hg.utils.batching import balanced, in_chunks
 
 FEWEST_STEPS = 200  # a small corpus gets more epochs, up to five times as many
 TEXT_DROPPED_SHARE = 0.75  # of the conversations that lose a modality
+# Tuning heads carry the score from the first epoch on, so chance could keep an untrained network.
+MARGIN_BESIDE_HEADS = 1.0
 STATISTICS_SEGMENTS = 500  # enough to standardise by
 
 
@@ -95,6 +97,7 @@ def fit_graph(
         seed=config.seed,
         weight_decay=config.weight_decay,
         ema_decay=config.ema_decay,
+        margin=MARGIN_BESIDE_HEADS if ensemble.tuning_heads else 0.0,
         monitor=monitor,
     ).run(_plan(training, train, config))
     fitted.round_to_half()

@@ -42,6 +42,7 @@ class Trainer(Generic[Item]):
     weight_decay: float = 0.01
     ema_decay: float = 0.98  # 0 turns the EMA off
     start_competes: bool = False  # keep the starting weights unless an epoch beats them
+    margin: float = 0.0  # an earlier epoch is kept only if it scores more than this higher
     checkpoint: Path | None = None
     monitor: Monitor = SILENT
 
@@ -116,7 +117,7 @@ class Trainer(Generic[Item]):
         self.module.eval()
         with torch.no_grad(), self._using_ema():
             score = self.validate()
-        if all(score >= past["score"] for past in self.history):
+        if all(score + self.margin >= past["score"] for past in self.history):
             _copy(self.ema, into=self.best)
         loss = float(np.mean(self.losses)) if self.losses else 0.0
         self.history.append({"epoch": epoch, "loss": loss, "score": score})

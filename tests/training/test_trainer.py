@@ -51,6 +51,12 @@ def test_the_best_epoch_is_kept_even_if_it_is_the_start():
     assert torch.equal(kept[:24], nn.Linear(3, 8).weight.flatten())
 
 
+def test_an_earlier_epoch_must_win_by_the_margin():
+    first, last = train(scores=[3, 1, 2])[0], train(scores=[1, 2, 3])[0]
+    assert torch.equal(train(scores=[3, 2, 2.5], margin=1)[0], last)
+    assert torch.equal(train(scores=[3, 1, 1.5], margin=1)[0], first)
+
+
 def test_running_out_of_memory_halves_the_batch_and_changes_nothing():
     torch.testing.assert_close(train(fits=1, dropout=0)[0], train(dropout=0)[0])
 
