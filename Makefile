@@ -21,13 +21,22 @@ lint: $(VENV)/.installed-dev
 # Rebuild a pretrained model. DATA holds a folder for each corpus (see docs/inputs.md).
 ENGLISH = --dataset ecf --dataset reccon --dataset written-support --dataset written-talk \
   --dataset goemotions --dataset service --spans $(DATA)/semeval/Subtask_1_train.json --restyle bare
-en = $(ENGLISH)
-en-fast = $(ENGLISH) --text-encoder FacebookAI/roberta-base --teacher $(STORES)/en.h5 # ready-en's
-zh = --dataset mecad --dataset mecesd --dataset ecf
 
-ready-en ready-en-fast ready-zh: ready-%: $(VENV)/.installed
-	$(BIN)/m3hg extract $($*) --data $(DATA) --tuning recipes/$*.toml --int8 --out $(STORES)/$*.h5
-	$(BIN)/m3hg fit --features $(STORES)/$*.h5 --out m3hg/pretrained/$* --overwrite
+# One round of training: its recipe's name, extract's options, and the model's folder.
+define round
+	$(BIN)/m3hg extract $(2) --data $(DATA) --tuning recipes/$(1).toml --int8 --out $(STORES)/$(1).h5
+	$(BIN)/m3hg fit --features $(STORES)/$(1).h5 --out $(3) --overwrite
+endef
+
+ready-en: $(VENV)/.installed
+	$(call round,en,$(ENGLISH),m3hg/pretrained/en)
+
+ready-en-fast: $(VENV)/.installed # after ready-en, whose store teaches it
+	$(call round,en-fast,$(ENGLISH) --text-encoder FacebookAI/roberta-base --teacher $(STORES)/en.h5,m3hg/pretrained/en-fast)
+
+ready-zh: $(VENV)/.installed
+	$(call round,zh,--dataset mecad --dataset mecesd --dataset ecf,$(STORES)/zh-first)
+	$(call round,zh-again,--dataset mecad --dataset ecf --text-encoder $(STORES)/zh-first,m3hg/pretrained/zh)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
