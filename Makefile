@@ -29,9 +29,10 @@ define round
 endef
 
 ready-en: $(VENV)/.installed
-	$(call round,en,$(ENGLISH),m3hg/pretrained/en)
+	$(call round,en,$(ENGLISH),$(STORES)/en-first)
+	$(call round,en-again,$(ENGLISH) --text-encoder $(STORES)/en-first,m3hg/pretrained/en)
 
-ready-en-fast: $(VENV)/.installed # after ready-en, whose store teaches it
+ready-en-fast: $(VENV)/.installed # after ready-en, whose first round teaches it
 	$(call round,en-fast,$(ENGLISH) --text-encoder FacebookAI/roberta-base --teacher $(STORES)/en.h5,m3hg/pretrained/en-fast)
 
 ready-zh: $(VENV)/.installed
