@@ -114,7 +114,8 @@ def test_names_differ_and_come_from_chinese_too(by_words):
 
 
 @pytest.mark.slow
-def test_the_real_encoder_groups_by_meaning_across_languages():
+def test_the_real_encoder_groups_by_meaning_across_languages(monkeypatch):
+    monkeypatch.delenv("M3HG_THEME_ENCODER", raising=False)  # `offline_themes` lasts a session
     reasons = ["my parcel has not arrived", "the delivery is two weeks late", "包裹还没有送到"]
     reasons += ["you charged my card twice", "I was billed two times on my credit card"]
     found = m3hg.find_themes([ticket(n, reason) for n, reason in enumerate(reasons)])
