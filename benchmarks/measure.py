@@ -4,7 +4,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,6 +53,12 @@ def timed(call: Callable[[], Any], repeats: int = 1, children_only: bool = False
     watcher.join()
     gpu_bytes = torch.cuda.max_memory_allocated() if on_gpu else 0
     return Timing(float(np.median(seconds)), (peak[0] + gpu_bytes) / 1e9, result)
+
+
+def in_turns(cases: Sequence[Callable[[], Timing]], rounds: int = 3) -> list[Timing]:
+    """Each case's median round. They take turns, so that a machine's slow spell hits them all."""
+    taken = [[case() for case in cases] for _ in range(rounds)]
+    return [sorted(own, key=lambda t: t.seconds)[rounds // 2] for own in zip(*taken, strict=True)]
 
 
 def process(module: str, *arguments: object, repeats: int = 1) -> Timing:

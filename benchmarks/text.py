@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import torch
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 import m3hg
-from benchmarks.measure import Timing, agreement, process, show, timed
+from benchmarks.measure import Timing, agreement, in_turns, process, show, timed
 from m3hg.conversation import Conversation
 from m3hg.extract.backbone import MAX_TOKENS
 from m3hg.extract.loading import quiet_transformers
@@ -19,6 +20,7 @@ from m3hg.extract.tokens import tokenise
 from m3hg.inference.two_stage import TwoStage
 from m3hg.monitor import SILENT
 from m3hg.store import Store
+from m3hg.utils.batching import in_chunks
 from m3hg.utils.hardware import matmul_rate
 
 PAPER_EPOCHS = 50
@@ -79,9 +81,11 @@ def pretrained(work: Path, conversations: list[Conversation], models: list[str])
     """All of `predict`, against the unpadded encoder alone. One conversation times the start-up."""
     parts = conversations[:1], conversations
     tables = [write_table(work / f"{len(part)}.json", part) for part in parts]
-    baseline = [plain(work, part, "unpadded") for part in parts]
-    for model in models:
-        ours = [process("m3hg", "predict", t, "--model", model, "--format", "json") for t in tables]
+    cases = [partial(plain, work, part, "unpadded") for part in parts]
+    predict = partial(process, "m3hg", "predict", "--format", "json", "--model")
+    cases += [partial(predict, model, table) for model in models for table in tables]
+    baseline, *results = in_chunks(in_turns(cases), len(parts))
+    for model, ours in zip(models, results, strict=True):
         show(f"predict with {model}, {len(conversations)} conversations", ours[1], baseline[1])
         rest = [replace(all_, seconds=all_.seconds - one.seconds) for one, all_ in (ours, baseline)]
         show("the same after start-up", *rest)
