@@ -24,7 +24,7 @@ class StockLayer(nn.Module):
     computes another function than ours; the tests check ours against a loop over Eq. 6 and 7."""
 
     def __init__(self, config: FitConfig, kinds: list[str]) -> None:
-        from torch_geometric.nn import HANConv  # after m3hg, which silences the package's warning
+        from torch_geometric.nn import HANConv  # after m3hg, without which it fails to import
 
         super().__init__()
         width = config.width

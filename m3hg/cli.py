@@ -1,8 +1,6 @@
 """The `m3hg` command: arguments and printing only. Heavy libraries load inside commands."""
 
-import atexit
 import errno
-import gc
 import json
 import sys
 import textwrap
@@ -486,9 +484,6 @@ def _show_run(run: Path) -> None:
 
 def main() -> None:
     """Run the command, turning anything that the user can put right into one message."""
-    # Importing torch makes a million lasting objects, which the collector would keep rescanning.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     try:
         with stopping_at_ctrl_c():
             app()

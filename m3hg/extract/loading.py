@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -20,6 +21,11 @@ def loading(folder: Path, what: str, remedy: str) -> Iterator[None]:
     try:
         with quiet_transformers():
             yield
+    except UnpicklingError:
+        raise M3hgError(
+            f"{folder}: its weights are in a form that torch cannot read without running code. "
+            "Use a copy of the model that has model.safetensors."
+        ) from None
     except (OSError, ValueError) as error:
         raise M3hgError(f"{folder}: not {what} ({str(error).splitlines()[0]}). {remedy}") from error
 

@@ -156,6 +156,14 @@ def test_what_is_no_whole_encoder_is_refused(tiny_encoder, tmp_path):
         Backbone(tmp_path, CPU)
 
 
+def test_weights_in_torchs_oldest_format_are_refused(tiny_encoder, tmp_path):
+    weights = other_model("bert", tiny_encoder, tmp_path).state_dict()
+    (tmp_path / "model.safetensors").unlink()
+    torch.save(weights, tmp_path / "pytorch_model.bin", _use_new_zipfile_serialization=False)
+    with pytest.raises(M3hgError, match="without running code"):
+        Backbone(tmp_path, CPU)
+
+
 @pytest.mark.parametrize("kind", ["bert", "roberta"])
 def test_an_encoder_with_no_vocabulary_is_refused(kind, tiny_encoder, tmp_path):
     other_model(kind, tiny_encoder, tmp_path)

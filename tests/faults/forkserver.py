@@ -4,7 +4,6 @@ It reads a JSON job from each line of stdin and answers on stdout. A command rep
 before each change to its folder and at each step of progress, so that signals can be aimed.
 """
 
-import gc
 import importlib
 import json
 import math
@@ -114,7 +113,6 @@ def serve():
         getattr(transformers, name)
     m3hg.register_encoder("loudness", lambda device: Loudness())
     trainer.CHECKPOINT_SECONDS, extraction.SHARD_CHARACTERS, extraction.SHARD_CLIPS = 0, 800, 2
-    gc.freeze()
     for job in map(json.loads, sys.stdin):
         reading, writing = os.pipe()
         output = os.open(job["output"], os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_CREAT)

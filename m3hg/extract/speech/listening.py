@@ -131,7 +131,7 @@ def _tracks(file: IO[bytes], may_split: bool, monitor: Monitor) -> list[Track]:
 
 def _one_on_each_side(lead: np.ndarray) -> bool:
     """Whether most speech is on one side or the other, and each side has a second of its own."""
-    left, right = (lead > APART_DB).sum(), (lead < -APART_DB).sum()
+    left, right = int((lead > APART_DB).sum()), int((lead < -APART_DB).sum())
     return left + right > 0.7 * len(lead) and min(left, right) * FRAME_SECONDS > 1
 
 

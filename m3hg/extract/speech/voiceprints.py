@@ -29,7 +29,8 @@ class Resemblyzer(nn.Module):
         self.lstm = nn.LSTM(40, 256, num_layers=3, batch_first=True)
         self.linear = nn.Linear(256, 256)
         path = str(distribution("resemblyzer").locate_file("resemblyzer/pretrained.pt"))
-        weights = torch.load(path, "cpu", weights_only=True)["model_state"]
+        # The file is too old for `weights_only`. It is the installed package's, never a user's.
+        weights = torch.load(path, "cpu", weights_only=False)["model_state"]
         self.load_state_dict({name: weights[name] for name in self.state_dict()})
         filters = mel_filter_bank(WINDOW // 2 + 1, 40, 0, 8000, SAMPLE_RATE, "slaney", "slaney")
         self.filters = torch.tensor(filters).float()

@@ -74,7 +74,7 @@ def with_triplet(**changes):
     [
         ('{"text": "a"}\n{"text": }', "line 2: this is not valid JSON"),
         ('{"a": ["x"], "a": ["y"]}', "given twice"),
-        ("[" * 5000, "nested too deeply"),
+        pytest.param("[" * 1_000_000, "nested too deeply", id="deep"),
         ([], "no turn has any text"),
         ({"lr": 0.1}, "no `text` column"),
         ([{"id": 1, "turns": TURNS}, {"id": 2, "turns": []}], "conversation 2: no turn"),
