@@ -1,5 +1,5 @@
-# Each target sets up .venv first. Only Python 3.11+ and make are needed.
-PYTHON ?= python3
+# Each target sets up .venv first. Only Python 3.14 and make are needed.
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 DATA ?= ../shared/data
 STORES ?= store

@@ -137,7 +137,7 @@ def sweep(
     score_test: bool = True,
     overwrite: bool = False,
     monitor: Monitor = SILENT,
-) -> "Study":
+) -> "Study":  # noqa: UP037  Unquoted, it would make `inspect.signature` raise.
     """`m3hg sweep`. It writes the tables, plots and predictions, and returns every run's scores."""
     from m3hg.training.sweep import sweep
 

@@ -1,7 +1,5 @@
 """The data that every stage exchanges. Gold labels and predictions share these classes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path

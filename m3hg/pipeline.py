@@ -163,7 +163,7 @@ class Pipeline:
         return conversations
 
     @property
-    def device(self) -> "torch.device":
+    def device(self) -> torch.device:
         import torch
 
         return torch.device(self._start()[0].device)
@@ -180,7 +180,7 @@ class Pipeline:
 
     def _answer(
         self, tasks: Sequence[Task], threshold: float | None, journal: Journal | None = None
-    ) -> Generator[Conversation, None, None]:
+    ) -> Generator[Conversation]:
         return answer_all(tasks, threshold, *self._start(), self.monitor, journal)
 
     def _plan(self, source: Any, threshold: float | None, reading: dict[str, Any]) -> list[Task]:

@@ -1,6 +1,7 @@
 """Imports point one way, with no cycle, and the light packages stay free of torch."""
 
 import ast
+import inspect
 from pathlib import Path
 
 import pytest
@@ -36,3 +37,10 @@ def test_imports_point_down(part):
     assert ours <= set(ORDER[: ORDER.index(package) + 1])
     if package in LIGHT:
         assert not {name for name in names for heavy in HEAVY if f"{name}.".startswith(f"{heavy}.")}
+
+
+def test_public_signatures_name_nothing_that_only_type_checkers_see():
+    public = [getattr(m3hg, name) for name in dir(m3hg)]
+    members = [member for item in public for member in vars(item).values()]
+    signatures = {f: inspect.signature(f) for f in public + members if inspect.isfunction(f)}
+    assert "study" in signatures[m3hg.sweep].parameters

@@ -1,7 +1,5 @@
 """How far annotators agree: Cohen's kappa for each pair and Fleiss's for all (appendix A)."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass

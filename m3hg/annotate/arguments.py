@@ -1,7 +1,5 @@
 """The arguments that the commands share, and how they become a project or conversations."""
 
-from __future__ import annotations
-
 import sys
 from importlib.util import find_spec
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`m3hg annotate`: arguments and printing only."""
 
-from __future__ import annotations
-
 import json
 import re
 from dataclasses import asdict

@@ -1,7 +1,5 @@
 """Making a project and sharing out its conversations."""
 
-from __future__ import annotations
-
 import random
 import shutil
 import sqlite3

@@ -1,7 +1,5 @@
 """The labelling that one person may see and do. The server adds only HTTP."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
 from typing import Any
 

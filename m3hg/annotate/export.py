@@ -1,7 +1,5 @@
 """Writing the decided labels as a corpus, and reporting what is not decided."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """One person's answer for one turn."""
 
-from __future__ import annotations
-
 from pydantic import BaseModel
 
 from m3hg.annotate.refusals import Refusal

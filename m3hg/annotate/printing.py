@@ -1,7 +1,5 @@
 """What the commands print: links, tables and the summary of an export."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 import typer

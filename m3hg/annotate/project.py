@@ -1,7 +1,5 @@
 """A project folder: settings.toml, guidelines.md and one SQLite database."""
 
-from __future__ import annotations
-
 import json
 import os
 import secrets

@@ -1,7 +1,5 @@
 """An optional first round, scored against known labels. Only those who pass see the corpus."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """What annotators are asked, from the project's settings.toml."""
 
-from __future__ import annotations
-
 import tomllib
 from pathlib import Path
 from typing import Literal

@@ -1,7 +1,5 @@
 """A model's labels, offered to annotators. They are never a vote until someone accepts them."""
 
-from __future__ import annotations
-
 from m3hg.annotate.labels import Label, labels_of
 from m3hg.annotate.project import Project
 from m3hg.annotate.rewording import by_identity, identity, up_to_date

@@ -1,7 +1,5 @@
 """Changing who has what to do, once work has begun."""
 
-from __future__ import annotations
-
 from m3hg.annotate.project import Project, source_of
 from m3hg.annotate.qualifying import enrol, standing_of
 from m3hg.annotate.refusals import Refusal

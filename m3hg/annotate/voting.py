@@ -4,8 +4,6 @@ Items build on one another: causes are those of an emotion, and a cause's words,
 those of the causes. static/labels.js applies a decision in the same way, for the page.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Corpora for training and scoring: found by name or path, with their splits fixed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Finding the transcripts in a folder: one conversation's, a corpus's, or many folders' worth."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Choosing the reader for one file."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from dataclasses import dataclass

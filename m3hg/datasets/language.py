@@ -4,8 +4,6 @@ Refusing an English chat is as bad as scoring a Spanish one, so English has the 
 benchmarks/language.py counts both mistakes.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Sequence

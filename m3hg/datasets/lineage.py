@@ -27,12 +27,12 @@ class Lineage:
     parents: tuple[str, ...] = ()  # the models that it started from, oldest first
 
     @classmethod
-    def of(cls, train: Sequence[Conversation]) -> "Lineage":
+    def of(cls, train: Sequence[Conversation]) -> Lineage:
         fingerprints = frozenset(filter(None, map(fingerprint, train)))
         return cls(dict(Counter(c.corpus for c in train)), fingerprints)
 
     @classmethod
-    def from_record(cls, record: dict[str, Any] | None) -> "Lineage":
+    def from_record(cls, record: dict[str, Any] | None) -> Lineage:
         if not record:
             return cls()
         return cls(record["corpora"], frozenset(record["fingerprints"]), tuple(record["parents"]))
@@ -40,7 +40,7 @@ class Lineage:
     def to_record(self) -> dict[str, Any]:
         return vars(self) | {"fingerprints": sorted(self.fingerprints)}
 
-    def __or__(self, other: "Lineage") -> "Lineage":
+    def __or__(self, other: Lineage) -> Lineage:
         return Lineage(
             dict(Counter(self.corpora) | Counter(other.corpora)),
             self.fingerprints | other.fingerprints,

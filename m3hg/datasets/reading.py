@@ -1,7 +1,5 @@
 """Reading whatever the user points at."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """What a corpus holds: the statistics of the M³HG paper's Table 3 and Figure 5."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path

@@ -59,7 +59,7 @@ class EncoderSource:
     options: dict[str, Any] = field(default_factory=dict)  # for the encoder's constructor
 
     @classmethod
-    def find(cls, name: str | Path, monitor: Monitor = SILENT) -> "EncoderSource":
+    def find(cls, name: str | Path, monitor: Monitor = SILENT) -> EncoderSource:
         name = str(name)
         if name in ENCODERS:
             return cls(Kind.REGISTERED, name)
@@ -69,7 +69,7 @@ class EncoderSource:
         return cls(Kind.HUB, name, PINNED.get(name) or snapshot(name, None, monitor).name)
 
     @classmethod
-    def of(cls, record: Mapping[str, Any]) -> "EncoderSource":
+    def of(cls, record: Mapping[str, Any]) -> EncoderSource:
         """The reverse of `record`."""
         name, revision, options = record["name"], record["revision"], record.get("options", {})
         if options and options not in [*MEDIA_OPTIONS.values(), INT8_OPTIONS]:
@@ -136,7 +136,7 @@ def _is_whole(folder: Path) -> bool:
     """Another program, or a broken download, may have cached weights without what feeds them."""
     try:
         config = json.loads((folder / "config.json").read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
     def has(*patterns: str) -> bool:

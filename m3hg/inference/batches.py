@@ -81,7 +81,7 @@ def answer_all(
     workers: Workers,
     monitor: Monitor,
     journal: Journal | None = None,
-) -> Generator[Conversation, None, None]:
+) -> Generator[Conversation]:
     """An answer for each task, in order. Only those of the batches under way are in memory."""
     keys = [journal.key(*task, threshold) for task in tasks] if journal else []
     saved = {place for place, key in enumerate(keys) if journal and key in journal}
@@ -118,7 +118,7 @@ def _batches(tasks: dict[int, Task], threshold: float | None, characters: int) -
 
 def _run(
     batches: list[Batch], models: Models, workers: Workers, monitor: Monitor
-) -> Generator[dict[int, Conversation], None, None]:
+) -> Generator[dict[int, Conversation]]:
     """Each batch's answers, as it finishes."""
     if workers.scheduler or (len(workers.devices) > 1 and len(batches) > 1):
         results = (result for _, result in workers.run(_answer_in_worker, batches))

@@ -59,7 +59,7 @@ class Fitted:
     span_head: SpanHead | None = None
 
     @classmethod
-    def load(cls, folder: ModelFolder, device: torch.device) -> "Fitted":
+    def load(cls, folder: ModelFolder, device: torch.device) -> Fitted:
         saved, adapter = folder.config, folder.adapter
         config = FitConfig.from_saved(saved.settings, str(folder.path))
         heads = Adapter.from_bytes(adapter).heads if adapter else None

@@ -94,7 +94,7 @@ class ModelFolder:
         metrics = _locate(self.path, METRICS)
         try:
             return json.loads(metrics.read_bytes())["scores"] if metrics.is_file() else {}
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise self.damaged(METRICS) from None
 
     def describe(self) -> dict[str, Any]:
@@ -190,6 +190,6 @@ def _vacant(path: Path) -> bool:
 def _config_record(path: Path) -> dict[str, Any] | None:
     try:
         record = json.loads(_locate(path, CONFIG).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return record if isinstance(record, dict) and record.get("format") == FORMAT else None

@@ -20,7 +20,7 @@ PREDICTORS = {
 
 class Predictor(Protocol):
     @classmethod
-    def load(cls, folder: ModelFolder, device: "torch.device", monitor: Monitor) -> Self: ...
+    def load(cls, folder: ModelFolder, device: torch.device, monitor: Monitor) -> Self: ...
 
     def predict(
         self, conversations: Sequence[Conversation], threshold: float | None = None
@@ -28,7 +28,7 @@ class Predictor(Protocol):
         """Copies with emotions and triplets, in order. Several threads may call it at once."""
 
 
-def load_predictor(folder: ModelFolder, device: "torch.device", monitor: Monitor) -> Predictor:
+def load_predictor(folder: ModelFolder, device: torch.device, monitor: Monitor) -> Predictor:
     kind = folder.config.kind
     if kind not in PREDICTORS:
         raise folder.damaged(CONFIG, f"no kind of model is called {kind!r}")

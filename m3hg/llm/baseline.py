@@ -150,7 +150,7 @@ class _Journal:
                 if entry["version"] > JOURNAL_VERSION:
                     raise M3hgError(f"{path} is from a newer m3hg. Upgrade, or name another file.")
                 self.replies[entry["key"]] = entry["reply"]
-            except (ValueError, KeyError, TypeError):
+            except ValueError, KeyError, TypeError:
                 continue  # cut short by a kill: that turn is asked about again
 
     def add(self, key: str, conversation: int | str, turn: int, reply: str) -> None:

@@ -34,7 +34,7 @@ class Adapter:
         return safetensors.torch.save(tensors)
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "Adapter":
+    def from_bytes(cls, content: bytes) -> Adapter:
         tensors = safetensors.torch.load(content)
         frozen, top, rank, width, record = json.loads(tensors["about"].numpy().tobytes())
         heads = new_heads(width, record.get("head"))

@@ -56,7 +56,7 @@ class FitConfig:
     seed: int = 0
 
     @classmethod
-    def from_saved(cls, settings: dict[str, Any], source: str) -> "FitConfig":
+    def from_saved(cls, settings: dict[str, Any], source: str) -> FitConfig:
         """The config of a saved model, whichever version wrote it."""
         settings = WHEN_UNSAVED | settings
         given = {full for name in settings for full in SHORTHANDS.get(name, [name])}
@@ -66,7 +66,7 @@ class FitConfig:
             )
         return cls().changed(settings, source)
 
-    def changed(self, settings: dict[str, Any], source: str = "settings") -> "FitConfig":
+    def changed(self, settings: dict[str, Any], source: str = "settings") -> FitConfig:
         """A copy with `settings`, which are checked. A full name overrules a shorthand."""
         known = [field.name for field in fields(self)]
         settings = {name.replace("-", "_").lower(): value for name, value in settings.items()}

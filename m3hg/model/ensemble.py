@@ -21,7 +21,7 @@ class Ensemble(nn.Module):
         self,
         config: FitConfig,
         features: dict[str, int],
-        tuning_heads: "TuningHeads | NetworkAsHeads | None",
+        tuning_heads: TuningHeads | NetworkAsHeads | None,
     ) -> None:
         super().__init__()
         used = config.late_fusion and "t" in config.modalities
@@ -51,7 +51,7 @@ class Ensemble(nn.Module):
         members = {NETWORK: logits}
         for name, own, present in self._other_members(inputs, turns):
             masks = present[:, None], present, present[turns.pairs[0]]
-            members[name] = Logits(*map(torch.where, masks, own, logits))
+            members[name] = Logits(*map(torch.where, masks, own, logits, strict=True))
         return members, modality_weights
 
     def for_network(self, inputs: Inputs) -> Inputs:

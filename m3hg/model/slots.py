@@ -30,7 +30,7 @@ class Slots:
     edge_path: Tensor  # [E]: phi
 
     @classmethod
-    def of(cls, graph: Graph, first: int, device: torch.device) -> "Slots":
+    def of(cls, graph: Graph, first: int, device: torch.device) -> Slots:
         nodes = max(block.stop for block in graph.blocks.values())
         senders = max(block.stop for kind, block in graph.blocks.items() if kind in SENDERS)
         wanted = graph.target >= first

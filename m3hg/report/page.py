@@ -27,7 +27,7 @@ ALL_OPEN_UP_TO = 12  # conversations
 
 
 @cache
-def _environment() -> "Environment":
+def _environment() -> Environment:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(

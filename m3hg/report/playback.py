@@ -62,7 +62,7 @@ def cut_turns(conversations: Sequence[Conversation], monitor: Monitor) -> Playli
     quality = cuts.SMALL if seconds * VIDEO_BYTES_A_SECOND <= PAGE_BYTES else cuts.SOUND_ONLY
     room, done, failures = PAGE_BYTES, 0, []
 
-    def attempt(clip: Clip) -> "Cut | None":
+    def attempt(clip: Clip) -> Cut | None:
         try:
             return cuts.cut(clip, quality)
         except cuts.BadClip as error:
@@ -86,7 +86,7 @@ def cut_turns(conversations: Sequence[Conversation], monitor: Monitor) -> Playli
     return playlist
 
 
-def _add(playlist: Playlist, clip: Clip, made: "Cut") -> None:
+def _add(playlist: Playlist, clip: Clip, made: Cut) -> None:
     playlist.numbers[clip] = len(playlist.sources)
     playlist.sources.append(
         f"data:{made.media_type};base64,{base64.b64encode(made.content).decode()}"

@@ -52,11 +52,11 @@ def draw_plots(runs: Sequence[Run]) -> Iterator[tuple[str, bytes]]:
         yield name, png.getvalue()
 
 
-def _legend(figure: "Figure", handles: list, variants: Sequence[Variant]) -> None:
+def _legend(figure: Figure, handles: list, variants: Sequence[Variant]) -> None:
     figure.legend(handles, [printable(v.name) for v in variants], loc="outside right upper")
 
 
-def _emotions(figure: "Figure", variants: Sequence[Variant], split: str) -> None:
+def _emotions(figure: Figure, variants: Sequence[Variant], split: str) -> None:
     axes = figure.subplots()
     width = 0.8 / len(variants)
     bars = []
@@ -83,7 +83,7 @@ def _emotions(figure: "Figure", variants: Sequence[Variant], split: str) -> None
     _legend(figure, bars, variants)
 
 
-def _learning_curves(figure: "Figure", variants: Sequence[Variant], _: str) -> None:
+def _learning_curves(figure: Figure, variants: Sequence[Variant], _: str) -> None:
     panels = zip(
         figure.subplots(1, 2),
         ("loss", "valid_f1_6avg"),
@@ -107,7 +107,7 @@ def _learning_curves(figure: "Figure", variants: Sequence[Variant], _: str) -> N
     _legend(figure, list(axes.lines), variants)
 
 
-def _k_curve(figure: "Figure", variants: Sequence[Variant], split: str) -> None:
+def _k_curve(figure: Figure, variants: Sequence[Variant], split: str) -> None:
     figure.set_size_inches(6, 4)
     axes = figure.subplots()
     ordered = sorted(variants, key=lambda variant: variant.runs[0]["settings"]["k"])

@@ -82,7 +82,7 @@ def read_results(path: str | Path) -> list[Conversation]:
     try:
         with plain_errors():
             document = json.loads(path.read_bytes())  # a result may be larger than any transcript
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise M3hgError(f"{path}: this is not a result in JSON. {_REMEDY}") from None
     records = document if isinstance(document, list) else [document]
     results = [from_record(r, f"{path}, record {n}") for n, r in enumerate(records, 1)]

@@ -20,7 +20,7 @@ class Results:
     golds: Sequence[Conversation | None]  # each one's labels
 
     @classmethod
-    def of(cls, answers: Sequence[Conversation], gold: Iterable[Conversation] = ()) -> "Results":
+    def of(cls, answers: Sequence[Conversation], gold: Iterable[Conversation] = ()) -> Results:
         """Finished answers, each with any conversation of `gold` that has its id."""
         lookup = Lookup(filter(has_labels, gold), "gold data")
         golds = [lookup.find(answer.id, answer.corpus) for answer in answers]

@@ -123,7 +123,7 @@ def _widths(columns: dict[str, list[Cell]], width: int) -> list[int]:
 
 
 def _row(cells: Sequence[Cell], widths: Sequence[int]) -> Iterator[Cell]:
-    for parts in zip_longest(*map(_wrapped, cells, widths), fillvalue=[]):
+    for parts in zip_longest(*map(_wrapped, cells, widths, strict=True), fillvalue=[]):
         line: Cell = []
         for part, width in zip(parts, widths, strict=True):
             used = sum(cell_len(text) for text, _ in part)

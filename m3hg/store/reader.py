@@ -30,10 +30,10 @@ class Features:
     starts: np.ndarray  # each conversation's first row
     word_starts: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
 
-    def split(self, name: str | None) -> "Features":
+    def split(self, name: str | None) -> Features:
         return self.select([i for i, c in enumerate(self.conversations) if c.split == name])
 
-    def select(self, indices: Sequence[int]) -> "Features":
+    def select(self, indices: Sequence[int]) -> Features:
         return replace(
             self,
             conversations=[self.conversations[i] for i in indices],
@@ -90,7 +90,7 @@ class Store:
         if (content, adapter) != (self.provenance["content"], tuned):
             raise ValueError("its content has changed")
 
-    def __enter__(self) -> "Store":
+    def __enter__(self) -> Store:
         return self
 
     def __exit__(self, *_: object) -> None:

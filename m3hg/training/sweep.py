@@ -49,7 +49,7 @@ class Run:
         """Its result. Empty if the file is missing, cut short or lacks the split."""
         try:
             result = json.loads(self.file(out).read_bytes())
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return {}
         return result if result.get(self.split) else {}
 
@@ -174,7 +174,7 @@ def _package_version() -> str:
 def _source_version(part: Any) -> str:
     try:
         return digest(part.__qualname__, Path(inspect.getfile(part)).read_bytes())
-    except (AttributeError, OSError, TypeError):
+    except AttributeError, OSError, TypeError:
         return uuid4().hex  # it has no file, as in a notebook, so its runs are never reused
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import numpy as np
 import safetensors.torch
@@ -19,7 +18,6 @@ from m3hg.monitor import SILENT, Monitor
 from m3hg.utils.files import replacing
 from m3hg.utils.hardware import halving
 
-Item = TypeVar("Item")
 History = list[dict[str, float]]
 
 WARM_UP_SHARE = 0.08
@@ -27,7 +25,7 @@ CHECKPOINT_SECONDS = 60
 
 
 @dataclass
-class Trainer(Generic[Item]):
+class Trainer[Item]:
     """AdamW with warm-up, linear decay and an EMA of the weights, keeping the best epoch.
 
     Every step reseeds, so a run that resumes from `checkpoint` ends as an unbroken one does.

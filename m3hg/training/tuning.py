@@ -54,7 +54,7 @@ class TokenisedSegment:
 Batch = Sequence[TokenisedSegment]
 
 
-def tune(mix: "MixTuner", start: TextModel, device: str, checkpoint: Path) -> Adapter:
+def tune(mix: MixTuner, start: TextModel, device: str, checkpoint: Path) -> Adapter:
     """Train an adapter, from `start`'s if it has one, and keep the best epoch on valid."""
     recipe, monitor = mix.recipe, mix.monitor
     backbone = Backbone(start.source.folder(monitor), torch.device(device))
@@ -166,7 +166,7 @@ def _tokenised(backbone: Backbone, conversations: Sequence[Conversation]) -> lis
     return examples
 
 
-def _plan(backbone: Backbone, mix: "MixTuner", fewest_steps: int) -> list[Sequence[Batch]]:
+def _plan(backbone: Backbone, mix: MixTuner, fewest_steps: int) -> list[Sequence[Batch]]:
     recipe, random = mix.recipe, np.random.default_rng(mix.recipe.seed)
     epochs: list[Sequence[Batch]] = []
     for conversations in islice(mix.epochs(), 4 * recipe.epochs):

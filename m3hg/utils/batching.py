@@ -2,16 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import numpy as np
-
-Item = TypeVar("Item")
 
 MAX_REPEATS = 3
 
 
-def by_length(
+def by_length[Item](
     items: Sequence[Item],
     length: Callable[[Item], int],
     budget: int,
@@ -31,12 +28,12 @@ def by_length(
     return batches if shuffle is None else [batches[i] for i in shuffle.permutation(len(batches))]
 
 
-def in_chunks(items: Sequence[Item], size: int) -> list[Sequence[Item]]:
+def in_chunks[Item](items: Sequence[Item], size: int) -> list[Sequence[Item]]:
     """Consecutive runs of `size` items."""
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def balanced(items: Sequence[Item], corpus: Callable[[Item], str]) -> list[Item]:
+def balanced[Item](items: Sequence[Item], corpus: Callable[[Item], str]) -> list[Item]:
     """Repeat a small corpus, so that a large one beside it does not drown it."""
     sizes = Counter(map(corpus, items))
     largest = max(sizes.values())

@@ -4,7 +4,6 @@ import re
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 import torch
 
@@ -13,9 +12,6 @@ from m3hg.monitor import SILENT, Monitor
 from m3hg.utils.memory import GPU_FULL, gpu_is_full, release_gpu_memory
 from m3hg.utils.threads import shorten_spins_late
 from m3hg.utils.workers import Gpu, Gpus, cpu_count
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def choose_devices(gpus: Gpus, monitor: Monitor = SILENT) -> list[str]:
@@ -112,7 +108,9 @@ def matmul_rate(device: torch.device, repeats: int = 5) -> float:
     return 2 * size**3 / min(seconds)
 
 
-def halving(run: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
+def halving[Item, Result](
+    run: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]
+) -> list[Result]:
     """`run(items)`, in halves as often as the GPU runs out of memory."""
     try:
         return run(items)

@@ -29,7 +29,7 @@ def cached(name: str, revision: str | None, patterns: Sequence[str]) -> Path | N
                 local_files_only=True,
             )
         )
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 

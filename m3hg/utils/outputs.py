@@ -74,7 +74,7 @@ class Output:
     def _why_missed(self) -> str | None:
         try:
             made_from = json.loads(self._receipt(self.path).read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return "it is there already, and is not an unchanged result of m3hg"
         same = set(made_from) <= set(self._source_names()) and bool(made_from) == bool(self.sources)
         return None if same else "it holds the result for another input"

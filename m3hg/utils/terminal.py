@@ -126,7 +126,7 @@ class Terminal(Monitor):
         self.tasks: dict[str, TaskID] = {}
         self.logged = time.monotonic()
 
-    def __enter__(self) -> "Terminal":
+    def __enter__(self) -> Terminal:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from multiprocessing import resource_tracker
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from m3hg import registry
 from m3hg.errors import M3hgError
@@ -18,8 +18,6 @@ from m3hg.utils.memory import release_gpu_memory
 
 Gpu = int | Literal["cpu"] | None  # None: the first that works, if any does
 Gpus = Sequence[int] | Literal["cpu"] | None
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 Slot = tuple[Executor, str | None]  # takes one task at a time; None lets a worker choose a device
 
 GPU_TASK_FACTOR = 16
@@ -37,7 +35,7 @@ class Workers:
         """A GPU spends a small task waiting for Python, so it gets larger ones."""
         return on_cpu if "cpu" in self.devices else GPU_TASK_FACTOR * on_cpu
 
-    def run(
+    def run[Task, Result](
         self, function: Callable[[Task, str], Result], tasks: Iterable[Task]
     ) -> Iterator[tuple[Task, Result]]:
         """Yield each task with `function(task, device)`, as they finish."""
@@ -129,7 +127,7 @@ def _end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def _call(
+def _call[Task, Result](
     function: Callable[[Task, str], Result],
     task: Task,
     device: str | None,
@@ -142,7 +140,7 @@ def _call(
     return function(task, prepared(device) if device else choose_devices(None)[0])
 
 
-def _result(future: Future[Result]) -> Result:
+def _result[Result](future: Future[Result]) -> Result:
     killed = getattr(sys.modules.get("distributed"), "KilledWorker", BrokenExecutor)
     try:
         return future.result()

@@ -1,7 +1,5 @@
 """The public corpora's files: fetched once from pinned commits, and checked on every use."""
 
-from __future__ import annotations
-
 import hashlib
 import logging
 import os

@@ -10,8 +10,6 @@ The map to MELD has the same layout, with a MELD clip in the last field. For ECF
 `mecad.py`.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -6,8 +6,6 @@
 That repository lays out ECF so too. The layout is RECCON's, which adds the words of each cause.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import replace
 from pathlib import Path, PurePosixPath

@@ -4,8 +4,6 @@ Each split has a folder of clips such as `dia3_utt0.mp4`, numbered from 0 again 
 We tell them apart as ECF's published map does: `dev_dia3_utt0`.
 """
 
-from __future__ import annotations
-
 import re
 
 from m3hg.conversation import Conversation

@@ -5,8 +5,6 @@
 ["3_joy", "2_0_5"]         or because of its whitespace tokens 0 to 4, as predictions say.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -7,8 +7,6 @@
 Subtask 2 gives only the cause's turn, and names a clip and an episode for each utterance.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Slips in a published corpus. It is not the user's to mend, so they are counted and dropped."""
 
-from __future__ import annotations
-
 from collections import Counter
 from pathlib import Path
 

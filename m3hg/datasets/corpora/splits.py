@@ -1,7 +1,5 @@
 """Fixing train, valid and test, the same way on every run."""
 
-from __future__ import annotations
-
 from m3hg.conversation import SPLITS, Conversation
 from m3hg.monitor import Monitor
 from m3hg.utils.files import digest

@@ -4,8 +4,6 @@ A reader leaves in `Utterance.clip` only what the transcript says: a file's name
 `Recording` or an `Episode`. `attach_media` turns that, or the turn's name or number, into a path.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Finding media files by name. Nothing here opens one."""
 
-from __future__ import annotations
-
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable

@@ -1,7 +1,5 @@
 """From subtitle cues to turns. A cue is a turn, or several where it changes speaker."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """What a cell means, however it was typed. Each parser raises ValueError with a remedy."""
 
-from __future__ import annotations
-
 import datetime
 import json
 import math

@@ -1,7 +1,5 @@
 """Recognising the columns of a table, or the keys of a record, by their common names."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

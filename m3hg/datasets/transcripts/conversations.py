@@ -1,7 +1,5 @@
 """From all the rows of a file to its conversations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple

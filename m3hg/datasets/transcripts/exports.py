@@ -1,7 +1,5 @@
 """JSON that a speech recogniser or a chat program wrote, as conversations."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Choosing the layout that explains a text, and finding the lines that open its turns."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

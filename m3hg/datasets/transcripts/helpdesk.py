@@ -1,7 +1,5 @@
 """Tables from helpdesks: a ticket's number under any heading, or a whole chat in one cell."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

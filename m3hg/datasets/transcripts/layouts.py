@@ -1,7 +1,5 @@
 """The ways in which plain text sets out turns. To read another, add a line to LAYOUTS."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

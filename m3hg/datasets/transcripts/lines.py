@@ -1,7 +1,5 @@
 """From the lines of a text whose layout is known to its turns."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass

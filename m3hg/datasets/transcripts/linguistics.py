@@ -1,7 +1,5 @@
 """Linguists' transcripts: TalkBank's CHAT, ELAN and Praat's TextGrid."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -74,7 +72,7 @@ def parse_textgrid(text: str, path: Path, options: ReadOptions) -> Parsed:
             for tier in textgrid_io.parseTextgridStr(text)["tiers"]
             if tier["class"] == "IntervalTier"
         }
-    except (errors.PraatioException, LookupError, TypeError, ValueError):
+    except errors.PraatioException, LookupError, TypeError, ValueError:
         raise M3hgError(
             f"{path}: this is not a readable TextGrid. In Praat, save it as a text file."
         ) from None

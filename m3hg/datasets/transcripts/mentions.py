@@ -1,7 +1,5 @@
 """What a transcript says of its media, before any file is looked for."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The JSON that chat programs export. Only what people wrote is kept, oldest first."""
 
-from __future__ import annotations
-
 import html
 import re
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """The JSON of speech recognisers. Each nests the same thing in its own way: timed words."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """JSON, and the same values in Python: lists of turns or of conversations, and our own results."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What `predict` writes, whether it is read back as input, as labels or as predictions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,16 +1,13 @@
 """A row: one turn as a file gives it. Every reader makes these, so all are checked alike."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from m3hg.datasets.transcripts import cells
 from m3hg.errors import M3hgError
 
-T = TypeVar("T")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # JSON escapes can spell these; no file can store them
 _ALSO_EXTRA = ("season", "episode")  # they only find media, and would reach no output otherwise
 
@@ -38,7 +35,7 @@ class Row:
             raise M3hgError(f"{self.place}: `{field}` is not plain text. Write it as a string.")
         return text
 
-    def parse(self, field: str, parser: Callable[[Any], T]) -> T:
+    def parse[T](self, field: str, parser: Callable[[Any], T]) -> T:
         """The cell's meaning, or a refusal that says where it is."""
         try:
             return parser(self.values.get(field))

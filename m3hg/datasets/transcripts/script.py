@@ -1,7 +1,5 @@
 """Plain text: scripts, and what chat programs, meeting tools and captioners save."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Telling a speaker's label from other words that stand before a colon or in brackets."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

@@ -1,7 +1,5 @@
 """Times as transcripts write them: an offset, a range, a time of day or a date, in any locale."""
 
-from __future__ import annotations
-
 import re
 
 _HALF_OF_DAY = (

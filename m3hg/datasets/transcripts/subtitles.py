@@ -1,7 +1,5 @@
 """The cues of a subtitle file: SubRip, WebVTT, SubStation or YouTube's SubViewer."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

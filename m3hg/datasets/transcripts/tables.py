@@ -1,7 +1,5 @@
 """Tables: CSV, TSV and Excel workbooks, with the header found under any title rows."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -112,7 +112,7 @@ def _values(text: str, path: Path) -> Iterator[Any]:
                 f"{path}, line {error.lineno}: this is not valid JSON ({error.msg}, column "
                 f"{error.colno}). Correct it there, or export the file again."
             ) from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             raise M3hgError(
                 f"{path}: the JSON is nested too deeply or holds too long a number. "
                 "Give a plain list of records."

@@ -1,7 +1,5 @@
 """From the rows of one conversation to its turns and triplets."""
 
-from __future__ import annotations
-
 import statistics
 import unicodedata
 from collections.abc import Callable

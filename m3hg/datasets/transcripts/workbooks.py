@@ -1,7 +1,5 @@
 """The cells of an Excel workbook, as the person who typed them meant them."""
 
-from __future__ import annotations
-
 import datetime
 import re
 import warnings

@@ -153,13 +153,13 @@ def _decord_frames(
     """The frames on screen at `ticks`, or None where decord is absent or cannot read them."""
     try:
         import decord
-    except (ImportError, OSError):
+    except ImportError, OSError:
         return None
     indices = np.searchsorted(times, ticks / TICKS + 1e-6).clip(1) - 1
     try:
         reader = decord.VideoReader(path, height=size[0], width=size[1], num_threads=1)
         return reader.get_batch(indices).asnumpy() if len(reader) == len(times) else None
-    except (decord.DECORDError, RuntimeError, AssertionError):
+    except decord.DECORDError, RuntimeError, AssertionError:
         return None
 
 

@@ -55,7 +55,7 @@ def encode_clips(
 
 def _encoded(
     clips: list[Clip], encoders: Mapping[str, Encoder], workers: int | None
-) -> Generator[tuple[Clip, Decoded, dict[str, np.ndarray | str]], None, None]:
+) -> Generator[tuple[Clip, Decoded, dict[str, np.ndarray | str]]]:
     """Yield each clip, as decoded, and for each modality a vector or the reason for none."""
     if not clips:
         return

@@ -70,7 +70,7 @@ class Job:
     def intervals(self) -> list[tuple[float, float]]:
         return [interval(clip, self.kept_seconds) for clip in self.clips]
 
-    def refused(self, reason: str, retry: bool = False) -> "list[Decoded]":
+    def refused(self, reason: str, retry: bool = False) -> list[Decoded]:
         """The answer when nothing can be decoded."""
         return [Decoded(dict.fromkeys(self.modalities, reason), retry=retry) for _ in self.clips]
 

@@ -48,7 +48,7 @@ class Worker:
         self.requests, self.answers = self.process.stdin, self.process.stdout
         try:
             pickle.load(self.answers)
-        except (EOFError, pickle.UnpicklingError):
+        except EOFError, pickle.UnpicklingError:
             self.kill()
             cause = self.process.communicate()[1].decode(errors="replace")
             raise M3hgError(f"The media decoder does not start; reinstall m3hg.\n{cause}") from None
@@ -68,7 +68,7 @@ class Worker:
             pickle.dump(job, self.requests)
             self.requests.flush()
             return pickle.load(self.answers)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             self.close()
             if expired.is_set():
                 return job.refused(f"decoding took over {seconds:.0f} s; {REMEDY}", retry=True)
@@ -105,7 +105,7 @@ def close_workers() -> None:
 
 def decode_jobs(
     jobs: Iterable[Job], workers: int | None = None
-) -> Generator[tuple[Job, list[Decoded]], None, None]:
+) -> Generator[tuple[Job, list[Decoded]]]:
     """Yield each job with its answer, in order, while the next few are being decoded."""
     workers = workers or cpu_count()
     busy: set[Worker] = set()

@@ -41,7 +41,7 @@ class Interval(NamedTuple):
     def seconds(self) -> float:
         return self.end - self.start
 
-    def within(self, others: list["Interval"]) -> list["Interval"]:
+    def within(self, others: list[Interval]) -> list[Interval]:
         """The parts of this that lie in `others`, which are sorted and apart."""
         first = bisect_right(others, self.start, key=lambda other: other.end)
         stop = bisect_left(others, self.end, key=lambda other: other.start)

@@ -117,7 +117,7 @@ def _words(
         file = heard / f"{digest(track.sound.mix, window)}.json"
         try:
             whisper.language, said = json.loads(file.read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             said = words.hear(track.sound, window, whisper)
             with suppress(OSError):
                 heard.mkdir(0o700, parents=True, exist_ok=True)
