@@ -9,6 +9,7 @@ from m3hg.errors import M3hgError
 from m3hg.monitor import SILENT, Monitor
 
 ANSWER_SECONDS = 30
+LONGEST_WAIT_SECONDS = 24 * 60 * 60
 
 
 class UnreachableError(M3hgError):
@@ -44,8 +45,10 @@ def list_files(name: str, revision: str | None) -> tuple[str, list[str]]:
 
 def download(name: str, revision: str | None, patterns: Sequence[str], monitor: Monitor) -> Path:
     """Fetch the top-level files that match and are not yet in the cache."""
-    from huggingface_hub import snapshot_download, utils
+    from huggingface_hub import constants, snapshot_download, utils
 
+    # Behind a mirror this is often set to decades, on which the HTTP client overflows.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_SECONDS)
     monitor.notice(f"Downloading {name}, once.")
     with _explaining(name, revision), ExitStack() as stack:
         if monitor is SILENT and not utils.are_progress_bars_disabled():

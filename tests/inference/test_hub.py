@@ -79,6 +79,7 @@ def hub(tmp_path, monkeypatch):
         "HUGGINGFACE_CO_URL_TEMPLATE": address + "/{repo_id}/resolve/{revision}/{filename}",
         "HF_HUB_CACHE": str(tmp_path / "cache"),
         "HF_HUB_OFFLINE": False,
+        "HF_HUB_ETAG_TIMEOUT": 10,
         "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
         "HF_HUB_DISABLE_TELEMETRY": True,
     }.items():
@@ -114,6 +115,12 @@ def test_a_published_model_answers_as_its_folder_does_even_offline(hub, publish,
     )
     hub.unplug()
     assert [answer.to_dict() for answer in m3hg.Pipeline("ada/cues")(talks)] == expected
+
+
+def test_a_timeout_that_stands_for_never_does_not_stop_a_download(publish, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    commit = publish()
+    assert find_model("ada/cues").path.name == commit
 
 
 def test_a_name_follows_its_author_and_a_revision_does_not(publish):
